@@ -1,0 +1,217 @@
+//! Cluster means, and squared distances to them.
+
+use std::borrow::Cow;
+
+use fearless_simd::dispatch;
+
+use super::{Formula, Points};
+use crate::exec::SCALAR;
+use crate::matrix::blocks;
+use crate::weights::Weights;
+use crate::{Exec, IGNORED, Real, Result, memory};
+
+/// The weighted mean of each cluster.
+///
+/// A mean is held as one of the cluster's members, its anchor, plus an offset. That keeps the
+/// digits of data far from the origin, and makes the mean of equal points exact.
+pub(crate) struct Centroids {
+    n_features: usize,
+    /// Clusters x features.
+    anchors: Vec<f64>,
+    /// Clusters x features: the weighted sum of the members less the anchor.
+    sums: Vec<f64>,
+    /// The weight of each cluster.
+    pub masses: Vec<f64>,
+}
+
+/// One coordinate of a mean.
+#[derive(Clone, Copy)]
+pub(crate) struct Mean {
+    anchor: f64,
+    offset: f64,
+}
+
+impl Mean {
+    pub fn rounded<T: Real>(self) -> T {
+        T::narrow(self.anchor + self.offset)
+    }
+
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> f64 {
+        (self.anchor - other.anchor) + (self.offset - other.offset)
+    }
+}
+
+/// Rows for one task. Each task has sums of its own, so tasks are few and outweigh their sums.
+fn rows_per_task(n_rows: usize, n_clusters: usize) -> usize {
+    (n_rows / 64).max(16 * n_clusters).max(2048)
+}
+
+fn add_to(totals: &mut [f64], terms: &[f64]) {
+    totals.iter_mut().zip(terms).for_each(|(total, term)| *total += term);
+}
+
+impl Centroids {
+    pub fn new<T: Real>(
+        points: &Points<T>,
+        labels: &[usize],
+        n_clusters: usize,
+        weights: &Weights,
+        exec: &Exec,
+    ) -> Result<Self> {
+        let n_features = points.recipe.n_features;
+        let anchors = Self::first_members(points, labels, n_clusters, weights)?;
+        let empty = || Ok((memory::filled(anchors.len(), 0.0)?, memory::filled(n_clusters, 0.0)?));
+        let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
+        let parts = exec.map(labels.len() * (n_features + SCALAR) * 8, tasks, |rows| {
+            let (mut sums, mut masses) = empty()?;
+            dispatch!(exec.level, _ => {
+                for (row, &label) in rows.clone().zip(&labels[rows]).filter(|(_, label)| **label != IGNORED) {
+                    let (weight, start) = (weights.get(row), label * n_features);
+                    masses[label] += weight;
+                    accumulate(&mut sums[start..], &anchors[start..], points.row(row), weight);
+                }
+            });
+            Ok((sums, masses))
+        })?;
+        let (mut sums, mut masses) = empty()?;
+        for part in parts {
+            add_to(&mut sums, &part.0);
+            add_to(&mut masses, &part.1);
+        }
+        Ok(Self { n_features, anchors, sums, masses })
+    }
+
+    fn first_members<T: Real>(
+        points: &Points<T>,
+        labels: &[usize],
+        n_clusters: usize,
+        weights: &Weights,
+    ) -> Result<Vec<f64>> {
+        let n_features = points.recipe.n_features;
+        let mut anchors = memory::filled(n_clusters * n_features, 0.0)?;
+        let mut seen = memory::filled(n_clusters, false)?;
+        let firsts = labels.iter().enumerate().filter(|&(row, &label)| {
+            label != IGNORED && weights.get(row) > 0.0 && !std::mem::replace(&mut seen[label], true)
+        });
+        for (row, &label) in firsts.take(n_clusters) {
+            for (anchor, value) in anchors[label * n_features..].iter_mut().zip(points.row(row)) {
+                *anchor = value.wide();
+            }
+        }
+        Ok(anchors)
+    }
+
+    /// Adds a point to a cluster, or with a negative weight takes it out.
+    #[inline(always)]
+    pub fn add<T: Real>(&mut self, cluster: usize, point: &[T], weight: f64) {
+        let start = cluster * self.n_features;
+        self.masses[cluster] += weight;
+        accumulate(&mut self.sums[start..], &self.anchors[start..], point, weight);
+    }
+
+    /// The coordinates of one cluster's mean.
+    pub fn mean(&self, cluster: usize) -> impl Iterator<Item = Mean> {
+        let features = cluster * self.n_features..(cluster + 1) * self.n_features;
+        let mass = if self.masses[cluster] > 0.0 { self.masses[cluster] } else { 1.0 };
+        let parts = self.anchors[features.clone()].iter().zip(&self.sums[features]);
+        parts.map(move |(&anchor, sum)| Mean { anchor, offset: sum / mass })
+    }
+
+    /// Clusters x features.
+    pub fn means(&self) -> Result<Vec<Mean>> {
+        let mut means = memory::reserved(self.anchors.len())?;
+        (0..self.masses.len()).for_each(|cluster| means.extend(self.mean(cluster)));
+        Ok(means)
+    }
+
+    /// The means as rows for tiles. Each coordinate comes with what rounding it left over.
+    pub fn as_rows<T: Real>(&self) -> Result<Points<'static, T>> {
+        let mut values = memory::reserved(2 * self.anchors.len())?;
+        for mean in self.means()? {
+            let rounded = mean.rounded::<T>();
+            values.extend([rounded, T::narrow(mean.anchor - rounded.wide() + mean.offset)]);
+        }
+        Ok(Points::derived(Cow::Owned(values), 2 * self.n_features, Formula::FromCentroid))
+    }
+
+    /// Folds `visit(state of the row's cluster, row, squared distance to its mean)` over each of a
+    /// few runs of rows, and returns each run's states.
+    pub fn fold_deviations<T: Real, A: Clone + Send + Sync>(
+        &self,
+        points: &Points<T>,
+        labels: &[usize],
+        start: A,
+        visit: impl Fn(&mut A, usize, f64) + Sync,
+        exec: &Exec,
+    ) -> Result<Vec<Vec<A>>> {
+        let (n_clusters, n_features) = (self.masses.len(), self.n_features);
+        let offsets = memory::collect(self.means()?.into_iter().map(|mean| mean.offset))?;
+        let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
+        exec.map(labels.len() * (n_features + SCALAR) * 8, tasks, |rows| {
+            let mut states = memory::filled(n_clusters, start.clone())?;
+            dispatch!(exec.level, _ => {
+                for (row, &label) in rows.clone().zip(&labels[rows]).filter(|(_, label)| **label != IGNORED) {
+                    let start = label * n_features;
+                    let deviation = squared_deviation(points.row(row), &self.anchors[start..], &offsets[start..]);
+                    visit(&mut states[label], row, deviation);
+                }
+            });
+            Ok(states)
+        })
+    }
+
+    /// For each cluster, the weighted sum of `term(squared distance to the mean)` over its members.
+    pub fn scatter<T: Real>(
+        &self,
+        points: &Points<T>,
+        labels: &[usize],
+        weights: &Weights,
+        term: impl Fn(f64) -> f64 + Sync,
+        exec: &Exec,
+    ) -> Result<Vec<f64>> {
+        let visit = |total: &mut f64, row, deviation| *total += weights.get(row) * term(deviation);
+        let mut totals = memory::filled(self.masses.len(), 0.0)?;
+        self.fold_deviations(points, labels, 0.0, visit, exec)?
+            .iter()
+            .for_each(|part| add_to(&mut totals, part));
+        Ok(totals)
+    }
+}
+
+/// Rows are short, so these two loops take four features at a time and leave the rest to scalars;
+/// the compiler's own choice of 32 at a time would never start.
+const GROUP: usize = 4;
+
+#[inline(always)]
+fn accumulate<T: Real>(sums: &mut [f64], anchor: &[f64], point: &[T], weight: f64) {
+    let (sums, last_sums) = sums[..point.len()].as_chunks_mut::<GROUP>();
+    let (anchor, last_anchor) = anchor[..point.len()].as_chunks::<GROUP>();
+    let (point, last_point) = point.as_chunks::<GROUP>();
+    for ((sums, anchor), point) in sums.iter_mut().zip(anchor).zip(point) {
+        *sums =
+            std::array::from_fn(|lane| sums[lane] + weight * (point[lane].wide() - anchor[lane]));
+    }
+    for ((sum, anchor), value) in last_sums.iter_mut().zip(last_anchor).zip(last_point) {
+        *sum += weight * (value.wide() - anchor);
+    }
+}
+
+#[inline(always)]
+fn squared_deviation<T: Real>(point: &[T], anchor: &[f64], offset: &[f64]) -> f64 {
+    let square = |value: T, anchor: f64, offset: f64| (value.wide() - anchor - offset).powi(2);
+    let (anchor, last_anchor) = anchor[..point.len()].as_chunks::<GROUP>();
+    let (offset, last_offset) = offset[..point.len()].as_chunks::<GROUP>();
+    let (point, last_point) = point.as_chunks::<GROUP>();
+    let mut totals = [0.0; GROUP];
+    for ((point, anchor), offset) in point.iter().zip(anchor).zip(offset) {
+        totals = std::array::from_fn(|lane| {
+            totals[lane] + square(point[lane], anchor[lane], offset[lane])
+        });
+    }
+    let mut total = (totals[0] + totals[2]) + (totals[1] + totals[3]);
+    for ((&value, &anchor), &offset) in last_point.iter().zip(last_anchor).zip(last_offset) {
+        total += square(value, anchor, offset);
+    }
+    total
+}

@@ -1,0 +1,150 @@
+//! The nearest and second nearest of a few centres, for many objects.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::tile::{Scratch, Tile, WIDTH, sweep};
+use super::{Panel, Source};
+use crate::exec::SCALAR;
+use crate::real::{load, splat, store, vectors};
+use crate::{Exec, Objects, Real, Result, error::ensure, memory};
+
+/// Centres are counted in float lanes, and `f32` counts no further.
+pub(crate) const MAX_CENTERS: usize = 1 << 24;
+
+/// For each of a run of objects, the distances to its two nearest centres and which is the nearest.
+/// Three arrays rather than one of triples, so that the loops over them vectorise.
+pub(crate) struct Nearest<V> {
+    pub first: V,
+    pub second: V,
+    pub index: V,
+}
+
+impl<T: Real> Nearest<Scratch<T, WIDTH>> {
+    /// The nearest of `centers` for at most [`WIDTH`] columns. Ties go to the earlier centre.
+    #[inline(always)]
+    pub fn among(
+        panel: &dyn Panel<T>,
+        centers: Objects,
+        columns: Range<usize>,
+        exec: &Exec,
+    ) -> Result<Self> {
+        let [first, second, index] =
+            [T::INFINITY, T::INFINITY, T::ZERO].map(|value| Scratch([value; WIDTH]));
+        let mut nearest = Self { first, second, index };
+        sweep(panel, centers, columns, exec, |tile| {
+            absorb(&tile, &mut nearest.first.0, &mut nearest.second.0, &mut nearest.index.0, exec);
+        })?;
+        Ok(nearest)
+    }
+}
+
+/// Adds the rows of a tile as further centres, numbered by their position.
+pub(crate) fn absorb<T: Real>(
+    tile: &Tile<T>,
+    firsts: &mut [T],
+    seconds: &mut [T],
+    indices: &mut [T],
+    exec: &Exec,
+) {
+    #[inline(always)]
+    fn run<T: Real, S: Simd>(
+        simd: S,
+        tile: &Tile<T>,
+        firsts: &mut [T],
+        seconds: &mut [T],
+        indices: &mut [T],
+    ) {
+        let (one, start) = (splat(simd, T::narrow(1.0)), splat(simd, T::narrow(tile.first as f64)));
+        let rows = tile.values.chunks_exact(tile.width);
+        for lane in vectors::<T, S>(simd, tile.width) {
+            let (mut first, mut second) = (load(simd, firsts, lane), load(simd, seconds, lane));
+            let (mut index, mut center) = (load(simd, indices, lane), start);
+            for row in rows.clone() {
+                let distance = load(simd, row, lane);
+                index = distance.simd_lt(first).select(center, index);
+                second = second.min(first.max(distance));
+                first = first.min(distance);
+                center += one;
+            }
+            store::<T, S>(first, firsts, lane);
+            store::<T, S>(second, seconds, lane);
+            store::<T, S>(index, indices, lane);
+        }
+    }
+    dispatch!(exec.level, simd => run(simd, tile, firsts, seconds, indices));
+}
+
+/// For each of `objects`, the position of the nearest of `centers`. Ties go to the earlier one.
+///
+/// With [`Points::stacked`](crate::Points::stacked), this labels new rows by fitted centres.
+pub fn assign<T: Real>(
+    source: &dyn Source<T>,
+    centers: Objects,
+    objects: Objects,
+    exec: &Exec,
+) -> Result<Vec<usize>> {
+    let n_centers = centers.within(source.n_objects())?.len();
+    ensure!(
+        (1..=MAX_CENTERS).contains(&n_centers),
+        "need 1 to {MAX_CENTERS} centres, got {n_centers}"
+    );
+    let mut assignment = Assignment::with_length(objects.within(source.n_objects())?.len())?;
+    assignment.update(source, centers, objects, exec)?;
+    Ok(assignment.labels)
+}
+
+/// Each object's nearest centre, and the distance to it.
+pub(crate) struct Assignment<T> {
+    pub labels: Vec<usize>,
+    pub distances: Vec<T>,
+}
+
+impl<T: Real> Assignment<T> {
+    const PER_TASK: usize = 8 * WIDTH;
+
+    pub fn with_length(count: usize) -> Result<Self> {
+        Ok(Self { labels: memory::filled(count, 0)?, distances: memory::filled(count, T::ZERO)? })
+    }
+
+    pub fn update(
+        &mut self,
+        source: &dyn Source<T>,
+        centers: Objects,
+        objects: Objects,
+        exec: &Exec,
+    ) -> Result<()> {
+        let work = objects.len() * (centers.len() + SCALAR) * source.cost();
+        let results =
+            self.labels.chunks_mut(Self::PER_TASK).zip(self.distances.chunks_mut(Self::PER_TASK));
+        exec.for_each(
+            work,
+            objects.chunks(Self::PER_TASK).zip(results),
+            |(objects, (labels, distances))| {
+                // Packed block by block, so that no second copy of the data is made.
+                let results = labels.chunks_mut(WIDTH).zip(distances.chunks_mut(WIDTH));
+                for (objects, (labels, distances)) in objects.chunks(WIDTH).zip(results) {
+                    let nearest = Nearest::among(
+                        &*source.panel(objects, exec)?,
+                        centers,
+                        0..objects.len(),
+                        exec,
+                    )?;
+                    distances.copy_from_slice(&nearest.first.0[..objects.len()]);
+                    labels
+                        .iter_mut()
+                        .zip(nearest.index.0)
+                        .for_each(|(label, index)| *label = as_index(index));
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+/// The number that a lane of [`Nearest::index`] holds.
+#[inline(always)]
+pub(crate) fn as_index<T: Real>(lane: T) -> usize {
+    lane.wide() as u32 as usize
+}

@@ -1,0 +1,76 @@
+//! Whole matrices of dissimilarities.
+
+use fearless_simd::dispatch;
+
+use super::Source;
+use super::tile::{WIDTH, sweep};
+use crate::matrix::blocks;
+use crate::{Exec, Objects, Real, Result, Scale, error::ensure, memory};
+
+/// The row-major matrix of dissimilarities between all objects.
+///
+/// ```
+/// use clusterfit::{Exec, Matrix, Metric, Points, pairwise_distances};
+///
+/// let exec = Exec::default();
+/// let points = Points::new(Matrix::new(&[0.0, 0.0, 3.0, 4.0], 2)?, Metric::Euclidean, &exec)?;
+/// assert_eq!(pairwise_distances(&points, &exec)?, [0.0, 5.0, 5.0, 0.0]);
+/// # Ok::<(), clusterfit::Error>(())
+/// ```
+pub fn pairwise_distances<T: Real>(source: &dyn Source<T>, exec: &Exec) -> Result<Vec<T>> {
+    let all = Objects::all(source.n_objects());
+    let mut matrix = memory::filled(all.len().saturating_mul(all.len()), T::ZERO)?;
+    pairwise_distances_into(source, all, all, &mut matrix, exec)?;
+    Ok(matrix)
+}
+
+/// Writes the dissimilarities from `rows` to `columns` into a row-major `matrix`.
+pub fn pairwise_distances_into<T: Real>(
+    source: &dyn Source<T>,
+    rows: Objects,
+    columns: Objects,
+    matrix: &mut [T],
+    exec: &Exec,
+) -> Result<()> {
+    let n_rows = rows.within(source.n_objects())?.len();
+    let n_columns = columns.within(source.n_objects())?.len();
+    ensure!(
+        Some(matrix.len()) == n_rows.checked_mul(n_columns),
+        "the result needs {n_rows} x {n_columns} values"
+    );
+    if matrix.is_empty() {
+        return Ok(());
+    }
+    let (panel, unit) = (source.panel(columns, exec)?, source.unit());
+    // A band of about 2 MB, one huge page, so that two threads do not wait for the same page fault.
+    let height = ((1 << 18) / n_columns).min(n_rows / 8).max(16).next_multiple_of(8);
+    let work = matrix.len() * (source.cost() + 16);
+    let bands = rows.chunks(height).zip(matrix.chunks_mut(height * n_columns));
+    exec.for_each(work, bands, |(rows, band)| {
+        for columns in blocks(0..n_columns, WIDTH) {
+            exec.check()?;
+            sweep(&*panel, rows, columns.clone(), exec, |tile| {
+                for (row, values) in tile.rows() {
+                    copy_scaled(
+                        &values[..columns.len()],
+                        unit,
+                        &mut band[row * n_columns..][columns.clone()],
+                        exec,
+                    );
+                }
+            })?;
+        }
+        Ok(())
+    })
+}
+
+fn copy_scaled<T: Real>(values: &[T], unit: Scale, target: &mut [T], exec: &Exec) {
+    if unit == Scale(0) {
+        return target.copy_from_slice(values);
+    }
+    dispatch!(exec.level, _ => {
+        for (slot, value) in target.iter_mut().zip(values) {
+            *slot = T::narrow(unit.apply(value.wide()));
+        }
+    });
+}

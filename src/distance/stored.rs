@@ -1,0 +1,203 @@
+//! Precomputed dissimilarities as a source.
+
+mod check;
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::{Panel, STRIP, Source, padded};
+use crate::memory::CACHE_LINE;
+use crate::real::{greater, load, splat, store, vectors};
+use crate::{Exec, Matrix, Objects, Real, Result, Scale, error::ensure, memory};
+
+/// A borrowed, checked matrix of dissimilarities.
+///
+/// Asymmetry, negative entries and a diagonal of rounding size are accepted; the last two read as 0.
+///
+/// ```
+/// use clusterfit::{Exec, Matrix, Source, Stored};
+///
+/// let exec = Exec::default();
+/// assert_eq!(Stored::condensed(&[1.0, 5.0, 4.0], &exec)?.n_objects(), 3);
+/// assert!(Stored::square(Matrix::new(&[0.0, 1.0, 0.0, 0.0], 2)?, &exec).is_err());
+/// # Ok::<(), clusterfit::Error>(())
+/// ```
+pub struct Stored<'a, T> {
+    pub(crate) values: &'a [T],
+    pub(crate) layout: Layout,
+}
+
+/// How checked values are to be read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Layout {
+    n_objects: usize,
+    condensed: bool,
+    unit: Scale,
+}
+
+impl<'a, T: Real> Stored<'a, T> {
+    /// A full symmetric matrix.
+    pub fn square(matrix: Matrix<'a, T>, exec: &Exec) -> Result<Self> {
+        let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns);
+        ensure!(
+            n_rows == n_columns,
+            "a precomputed matrix must be square, got {n_rows} x {n_columns}"
+        );
+        Self::checked(matrix.values, n_rows, false, exec)
+    }
+
+    /// The entries above the diagonal, row by row, as SciPy's `pdist` gives them.
+    pub fn condensed(values: &'a [T], exec: &Exec) -> Result<Self> {
+        let n_objects = (2 * values.len()).isqrt() + 1;
+        ensure!(!values.is_empty(), "the data has no rows");
+        ensure!(
+            n_objects * (n_objects - 1) == 2 * values.len(),
+            "a condensed matrix has n(n - 1)/2 entries for some n, and {} is no such number",
+            values.len()
+        );
+        Self::checked(values, n_objects, true, exec)
+    }
+
+    fn checked(values: &'a [T], n_objects: usize, condensed: bool, exec: &Exec) -> Result<Self> {
+        let mut stored = Self { values, layout: Layout { n_objects, condensed, unit: Scale(0) } };
+        let unit = Scale::safe_for::<T>(check::largest_entry(&stored, exec)?);
+        // Tiles are multiplied by the unit's inverse, which must itself fit in `T`.
+        stored.layout.unit = Scale(unit.0.max(-T::MAX_EXPONENT));
+        Ok(stored)
+    }
+
+    /// Where an entry is stored, with the rest of its row after it. A condensed matrix has only
+    /// the entries above the diagonal.
+    #[inline(always)]
+    fn offset(&self, row: usize, column: usize) -> Option<usize> {
+        let count = self.layout.n_objects;
+        if !self.layout.condensed {
+            return Some(row * count + column);
+        }
+        (column > row).then(|| row * (2 * count - row - 1) / 2 + column - row - 1)
+    }
+
+    #[inline(always)]
+    fn entry(&self, row: usize, column: usize) -> T {
+        self.offset(row, column)
+            .or_else(|| self.offset(column, row))
+            .map_or(T::ZERO, |offset| self.values[offset])
+    }
+}
+
+impl<T: Real> Source<T> for Stored<'_, T> {
+    fn n_objects(&self) -> usize {
+        self.layout.n_objects
+    }
+
+    fn panel(&self, objects: Objects, _: &Exec) -> Result<Box<dyn Panel<T> + '_>> {
+        let (start, list) = match objects {
+            Objects::Span(start, _) => (start, None),
+            Objects::List(list) => (0, Some(memory::collect(list.iter().copied())?)),
+        };
+        Ok(Box::new(StoredPanel { stored: self, start, list }))
+    }
+
+    fn unit(&self) -> Scale {
+        self.layout.unit
+    }
+
+    fn cost(&self) -> usize {
+        12
+    }
+}
+
+struct StoredPanel<'a, T> {
+    stored: &'a Stored<'a, T>,
+    /// The columns are the objects in `list`, or else those from `start` on.
+    start: usize,
+    list: Option<Vec<usize>>,
+}
+
+impl<T: Real> Panel<T> for StoredPanel<'_, T> {
+    fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
+        let factor = T::narrow(self.stored.layout.unit.inverse().apply(1.0));
+        let all = self.list.as_deref().map_or(Objects::Span(self.start, usize::MAX), Objects::List);
+        match all.slice(columns) {
+            Objects::Span(start, end) => {
+                dispatch!(exec.level, simd => self.copy(simd, rows, start..end, factor, tile))
+            }
+            list => {
+                for (row, line) in rows.iter().zip(tile.chunks_exact_mut(padded(list.len()))) {
+                    self.gather(row, list, factor, line);
+                }
+            }
+        }
+    }
+}
+
+impl<T: Real> StoredPanel<'_, T> {
+    #[inline(always)]
+    fn copy<S: Simd>(
+        &self,
+        simd: S,
+        rows: Objects,
+        columns: Range<usize>,
+        factor: T,
+        tile: &mut [T],
+    ) {
+        let (values, width, zero) =
+            (self.stored.values, padded(columns.len()), splat(simd, T::ZERO));
+        let height = tile.len() / width;
+        for (position, (row, line)) in rows.iter().zip(tile.chunks_exact_mut(width)).enumerate() {
+            // The padding reads on into the next row, which the last rows cannot.
+            let run = self
+                .stored
+                .offset(row, columns.start)
+                .and_then(|start| values.get(start..start + width));
+            let Some(run) = run else {
+                self.gather(row, Objects::Span(columns.start, columns.end), factor, line);
+                continue;
+            };
+            let coming = rows.get((position + height).min(rows.len() - 1));
+            let ahead = self.stored.offset(coming, columns.start).unwrap_or(0);
+            for (number, (entries, strip)) in
+                run.as_chunks::<STRIP>().0.iter().zip(line.as_chunks_mut::<STRIP>().0).enumerate()
+            {
+                for lane in vectors::<T, S>(simd, STRIP) {
+                    if (lane * size_of::<T>()).is_multiple_of(CACHE_LINE) {
+                        prefetch(values, ahead + number * STRIP + lane);
+                    }
+                    store::<T, S>((load(simd, entries, lane) * factor).max(zero), strip, lane);
+                }
+            }
+            if columns.contains(&row) {
+                line[row - columns.start] = T::ZERO;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather(&self, row: usize, columns: Objects, factor: T, line: &mut [T]) {
+        for (slot, column) in line.iter_mut().zip(columns.iter()) {
+            let entry = greater(self.stored.entry(row, column) * factor, T::ZERO);
+            *slot = if column == row { T::ZERO } else { entry };
+        }
+    }
+}
+
+/// Asks for a value that is needed soon. The processor cannot foresee the jumps between rows, and
+/// without this it reads a large matrix at half the speed. A position out of range does no harm.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch<T>(values: &[T], position: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+            hint(sse2, values.as_ptr().wrapping_add(position).cast());
+        }
+    }
+}

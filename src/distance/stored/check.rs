@@ -1,0 +1,162 @@
+//! Checks that a matrix holds dissimilarities, at close to the speed at which it can be read.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::{Stored, prefetch};
+use crate::matrix::blocks;
+use crate::real::{Lanes, greater, load, splat};
+use crate::{Error, Exec, Real, Result, error::ensure};
+
+/// The side of the squares in which a matrix is compared with its transpose.
+const SIDE: usize = 128;
+/// The most lanes in a vector.
+const MAX_LANES: usize = 16;
+
+/// The asymmetry that is put down to rounding: enough for distances that came from dot products,
+/// or through single precision.
+fn tolerance<T: Real>() -> f64 {
+    T::EPSILON.sqrt().max(1e-6)
+}
+
+/// The largest entry, or the error that names the first fault.
+pub(super) fn largest_entry<T: Real>(stored: &Stored<T>, exec: &Exec) -> Result<f64> {
+    let (count, typical) = (stored.layout.n_objects, OnceLock::new());
+    let bands = exec.map(count * count * 8, blocks(0..count, SIDE), |rows| {
+        Ok(blocks(rows.start..count, SIDE).try_fold(0.0, |most: f64, columns| {
+            let square = Square { stored, rows: rows.clone(), columns };
+            let quick = dispatch!(exec.level, simd => square.scan(simd));
+            let careful = || square.judge(*typical.get_or_init(|| typical_entry(stored)));
+            Ok(most.max(quick.map_or_else(careful, Ok)?))
+        }))
+    })?;
+    bands.into_iter().try_fold(0.0, |most: f64, band: Result<f64>| Ok(most.max(band?)))
+}
+
+/// A square on or above the diagonal, and its mirror image.
+struct Square<'a, T> {
+    stored: &'a Stored<'a, T>,
+    rows: Range<usize>,
+    columns: Range<usize>,
+}
+
+impl<T: Real> Square<'_, T> {
+    /// The largest entry, if the square is plainly sound.
+    #[inline(always)]
+    fn scan<S: Simd>(&self, simd: S) -> Option<f64> {
+        let (values, count, lanes) =
+            (self.stored.values, self.stored.layout.n_objects, Lanes::<T, S>::LEN);
+        if self.stored.layout.condensed {
+            return self.scan_condensed();
+        }
+        let on_diagonal = self.rows == self.columns;
+        if count < lanes
+            || (on_diagonal && self.rows.clone().any(|row| values[row * count + row] != T::ZERO))
+        {
+            return None;
+        }
+        let (zero, tolerance) = (splat(simd, T::ZERO), splat(simd, T::narrow(tolerance::<T>())));
+        let (mut largest, mut sound) = (zero, zero.simd_eq(zero));
+        // At the edge, the last vectors overlap those before.
+        for row in self.rows.clone().step_by(lanes).map(|row| row.min(count - lanes)) {
+            for column in
+                self.columns.clone().step_by(lanes).map(|column| column.min(count - lanes))
+            {
+                // The next mirror image is fetched along its rows, which memory serves best.
+                let ahead =
+                    (row + self.columns.end - self.rows.start) * count + column + self.rows.start
+                        - self.columns.start;
+                let mut mirror = [zero; MAX_LANES];
+                for (lane, mirror) in mirror[..lanes].iter_mut().enumerate() {
+                    *mirror = load(simd, values, (column + lane) * count + row);
+                    prefetch(values, ahead + lane * count);
+                }
+                for (lane, &mirror) in transposed::<T, S>(mirror)[..lanes].iter().enumerate() {
+                    let entry = load(simd, values, (row + lane) * count + column);
+                    prefetch(values, (row + lane) * count + column + SIDE);
+                    // False for NaN, for infinity and for negative entries too.
+                    sound &= (entry - mirror).abs().simd_le(entry.min(mirror) * tolerance);
+                    largest = largest.max(entry);
+                }
+            }
+        }
+        sound.all_true().then(|| largest.reduce_max().wide())
+    }
+
+    #[inline(always)]
+    fn scan_condensed(&self) -> Option<f64> {
+        // There is no mirror image, so the first square reads the whole band, in order.
+        if self.rows != self.columns {
+            return Some(0.0);
+        }
+        let start =
+            |row| self.stored.offset(row, row + 1).unwrap_or(0).min(self.stored.values.len());
+        let band = &self.stored.values
+            [start(self.rows.start)..start(self.rows.end.min(self.stored.layout.n_objects - 1))];
+        // As unsigned integers, negative values and NaN lie above infinity.
+        let largest = band.iter().fold(0, |most, entry| entry.wide().to_bits().max(most));
+        (largest < f64::INFINITY.to_bits()).then(|| f64::from_bits(largest))
+    }
+
+    /// Tells rounding from real faults, and returns the largest entry.
+    fn judge(&self, typical: f64) -> Result<f64> {
+        let (floor, mut largest) = (tolerance::<T>() * typical, 0.0);
+        let end = if self.stored.layout.condensed {
+            self.stored.layout.n_objects
+        } else {
+            self.columns.end
+        };
+        for (row, column) in self
+            .rows
+            .clone()
+            .flat_map(|row| (self.columns.start..end).map(move |column| (row, column)))
+        {
+            let (entry, mirror) =
+                (self.stored.entry(row, column).wide(), self.stored.entry(column, row).wide());
+            for (row, column, value) in [(row, column, entry), (column, row, mirror)] {
+                if !value.is_finite() {
+                    return Err(Error::NotFinite { table: "X", row, column, value });
+                }
+                ensure!(
+                    value >= -floor,
+                    "the dissimilarity at row {row}, column {column} is negative: {value}"
+                );
+            }
+            ensure!(
+                row != column || entry <= floor,
+                "the precomputed matrix has {entry} on its diagonal at row {row}; it must be zero"
+            );
+            ensure!(
+                (entry - mirror).abs() <= floor + tolerance::<T>() * greater(entry, mirror),
+                "the precomputed matrix is not symmetric: it has {entry} at row {row}, column {column} \
+                 but {mirror} at row {column}, column {row}; both triangles must be filled"
+            );
+            largest = greater(entry, largest);
+        }
+        Ok(largest)
+    }
+}
+
+/// Transposes a square of vectors: each perfect shuffle moves one bit from row to lane number.
+#[inline(always)]
+fn transposed<T: Real, S: Simd>(mut rows: [Lanes<T, S>; MAX_LANES]) -> [Lanes<T, S>; MAX_LANES] {
+    let half = Lanes::<T, S>::LEN / 2;
+    for _ in 0..Lanes::<T, S>::LEN.ilog2() {
+        let before = rows;
+        for row in 0..half {
+            (rows[2 * row], rows[2 * row + 1]) = before[row].interleave(before[row + half]);
+        }
+    }
+    rows
+}
+
+/// The upper quartile of a spread of positive entries. One huge entry must not excuse faults elsewhere.
+fn typical_entry<T: Real>(stored: &Stored<T>) -> f64 {
+    let sample =
+        stored.values.iter().step_by((stored.values.len() / 1000) | 1).map(|entry| entry.wide());
+    let mut entries: Vec<f64> = sample.filter(|entry| entry.is_finite() && *entry > 0.0).collect();
+    entries.sort_unstable_by(f64::total_cmp);
+    entries.get(entries.len() * 3 / 4).copied().unwrap_or(0.0)
+}

@@ -1,0 +1,62 @@
+//! Fast, exact clustering and cluster validity indices, with no distance matrix.
+//!
+//! ```
+//! use clusterfit::{Exec, KMedoids, Matrix, Metric, Partition, Points, Silhouette};
+//!
+//! let exec = Exec::default();
+//! let rows = Matrix::new(&[0.0, 1.0, 10.0, 11.0], 1)?;
+//! let points = Points::new(rows, Metric::Euclidean, &exec)?;
+//!
+//! let fit = KMedoids::new(2).fit(&points, &exec)?;
+//! assert_eq!(fit.labels, [0, 0, 1, 1]);
+//!
+//! let partition = Partition::from_labels(&fit.labels)?;
+//! assert!(Silhouette::default().compute(&points, &partition, &exec)?.score > 0.89);
+//! # Ok::<(), clusterfit::Error>(())
+//! ```
+//!
+//! # Design
+//!
+//! - **One engine.** Every algorithm reads tiles of dissimilarities from a [`Source`], which is
+//!   [`Points`] under a [`Metric`] or a [`Stored`] matrix, so each is written once.
+//! - **One execution argument.** An [`Exec`] carries the threads, the SIMD level, chosen at run
+//!   time, and cancellation. Results have the same bits on any number of threads: blocks have fixed
+//!   sizes, their sums merge in order, and ties go to the lowest index.
+//! - **Checked once.** Sources and [`Partition`]s are checked when they are made. Bad input and
+//!   refused allocations are an [`Error`], not a panic, and the crate has no `unsafe` code.
+//! - **Any magnitude.** Differences come before squares, extreme data is rescaled by a power of
+//!   two, and no tolerance is absolute.
+//!
+//! The feature `python` adds the bindings of the Python package.
+
+mod error;
+mod exec;
+mod matrix;
+mod memory;
+mod partition;
+mod pool;
+mod real;
+mod weights;
+
+mod cluster;
+mod distance;
+mod validity;
+
+#[cfg(feature = "python")]
+mod methods;
+#[cfg(feature = "python")]
+mod python;
+
+pub use cluster::{
+    KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod,
+};
+pub use distance::{
+    Metric, Points, Source, Stored, assign, pairwise_distances, pairwise_distances_into,
+};
+pub use error::{Error, Result};
+pub use exec::{Exec, SimdLevel};
+pub use matrix::{Matrix, Objects};
+pub use partition::{IGNORED, Partition};
+pub use real::Real;
+use real::Scale;
+pub use validity::{Silhouette, Silhouettes, calinski_harabasz, davies_bouldin, dunn};

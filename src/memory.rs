@@ -1,0 +1,100 @@
+//! Allocation that returns an error where `Vec` would abort the process.
+//!
+//! Every buffer that grows with the number of rows comes from here.
+
+use std::cell::Cell;
+use std::ops::{Deref, DerefMut};
+
+use crate::{Error, Real, Result};
+
+/// Buffers must leave this much free, for the small allocations that cannot report failure.
+const HEADROOM: usize = 8 << 20;
+/// A thread makes sure of that after each so many bytes.
+const PROBE_INTERVAL: usize = 1 << 20;
+pub(crate) const CACHE_LINE: usize = 64;
+
+thread_local! {
+    static UNPROBED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// An empty vector with room for `capacity` items.
+pub(crate) fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
+    let bytes = capacity.saturating_mul(size_of::<T>());
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity).map_err(|_| Error::OutOfMemory(bytes))?;
+    if UNPROBED.replace((UNPROBED.get() + bytes) % PROBE_INTERVAL) + bytes >= PROBE_INTERVAL {
+        let mut spare = Vec::<u8>::new();
+        spare.try_reserve_exact(HEADROOM).map_err(|_| Error::OutOfMemory(bytes))?;
+        std::hint::black_box(&spare);
+    }
+    Ok(items)
+}
+
+pub(crate) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
+    let mut items = reserved(length)?;
+    items.resize(length, value);
+    Ok(items)
+}
+
+/// Collects an iterator that knows an upper bound of its length.
+pub(crate) fn collect<T>(source: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    let source = source.into_iter();
+    let (least, most) = source.size_hint();
+    let mut items = reserved(most.unwrap_or(least))?;
+    items.extend(source);
+    Ok(items)
+}
+
+/// Floats that start on a cache line, so that no vector load straddles two.
+pub(crate) struct Aligned<T> {
+    values: Vec<T>,
+    start: usize,
+}
+
+impl<T: Real> Aligned<T> {
+    pub fn filled(length: usize, value: T) -> Result<Self> {
+        let slack = CACHE_LINE / size_of::<T>();
+        let mut values = reserved::<T>(length.saturating_add(slack))?;
+        let start = values.as_ptr().align_offset(CACHE_LINE).min(slack);
+        values.resize(start + length, value);
+        Ok(Self { values, start })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let mut copy = Self::filled(self.len(), T::ZERO)?;
+        copy.copy_from_slice(self);
+        Ok(copy)
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.values[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.values[self.start..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        assert_eq!(filled(usize::MAX, 0.0).err(), Some(Error::OutOfMemory(usize::MAX)));
+    }
+
+    #[test]
+    fn aligned_buffers_start_on_a_cache_line() {
+        let buffer = Aligned::filled(5, 1.0_f32).unwrap();
+        assert_eq!((buffer.as_ptr() as usize % CACHE_LINE, &*buffer), (0, &[1.0; 5][..]));
+    }
+}

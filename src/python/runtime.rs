@@ -1,0 +1,75 @@
+//! The process's settings, and the one way into the core: without the GIL, watching for Ctrl-C.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::exec::lock;
+use crate::{Error, Exec, Result, SimdLevel};
+
+// Atomics, because a lock could be held by a thread that a fork leaves behind.
+static THREADS: AtomicUsize = AtomicUsize::new(1);
+static SIMD_CAP: AtomicUsize = AtomicUsize::new(SimdLevel::Avx512 as usize);
+
+/// The cores that the process may use, given its affinity and its container's quota.
+#[pyfunction]
+pub fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[pyfunction]
+pub fn set_num_threads(count: usize) {
+    THREADS.store(count, Relaxed);
+}
+
+#[pyfunction]
+pub fn get_num_threads() -> usize {
+    THREADS.load(Relaxed)
+}
+
+#[pyfunction]
+pub fn cap_simd(name: &str) -> PyResult<()> {
+    SIMD_CAP.store(name.parse::<SimdLevel>()? as usize, Relaxed);
+    Ok(())
+}
+
+#[pyfunction]
+pub fn simd() -> &'static str {
+    configured().simd().name()
+}
+
+fn configured<'a>() -> Exec<'a> {
+    Exec::new(get_num_threads()).with_simd_cap(SimdLevel::ALL[SIMD_CAP.load(Relaxed)])
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
+            Error::Cancelled => PyKeyboardInterrupt::new_err(error.to_string()),
+            _ => PyValueError::new_err(error.to_string()),
+        }
+    }
+}
+
+/// Runs `job` without the GIL. If a signal handler raises meanwhile, the job stops with that error.
+pub fn run<R: Send>(py: Python, job: impl FnOnce(&Exec) -> Result<R> + Send) -> PyResult<R> {
+    let raised = Mutex::new(None);
+    let interrupt = || {
+        let error = Python::try_attach(|py| py.check_signals().err()).flatten();
+        error.map(|error| *lock(&raised) = Some(error)).is_some()
+    };
+    let exec = configured().with_interrupt(&interrupt);
+    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(|| job(&exec))));
+    match (lock(&raised).take(), outcome) {
+        (Some(error), _) => Err(error),
+        (None, Ok(result)) => Ok(result?),
+        // Values that turn to NaN after they were checked can break an assumption, but no memory.
+        (None, Err(_)) => Err(PyValueError::new_err(
+            "the computation failed; unless the input was changed during the call, this is a bug in clusterfit",
+        )),
+    }
+}

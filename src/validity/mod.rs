@@ -1,0 +1,60 @@
+//! Indices of how well a partition fits the data.
+
+mod calinski_harabasz;
+mod davies_bouldin;
+mod dunn;
+pub(crate) mod silhouette;
+
+pub use calinski_harabasz::calinski_harabasz;
+pub use davies_bouldin::davies_bouldin;
+pub use dunn::dunn;
+pub use silhouette::{Silhouette, Silhouettes};
+
+/// Separation over spread. Clusters that are not apart score 0, even if they have no spread.
+fn ratio(separation: f64, spread: f64) -> f64 {
+    if separation > 0.0 { separation / spread } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::*;
+
+    /// Silhouette, Davies-Bouldin, Dunn and Calinski-Harabasz of two pairs on a line.
+    fn indices(column: [f64; 4]) -> Result<[f64; 4]> {
+        let exec = Exec::default();
+        let points = Points::new(Matrix::new(&column, 1)?, Metric::Euclidean, &exec)?;
+        let partition = Partition::new(&[0, 0, 1, 1], None)?;
+        Ok([
+            Silhouette::default().compute(&points, &partition, &exec)?.score,
+            davies_bouldin(&points, &partition, &exec)?,
+            dunn(&points, &partition, &exec)?,
+            calinski_harabasz(&points, &partition, &exec)?,
+        ])
+    }
+
+    #[test]
+    fn indices_do_not_depend_on_offset_or_scale() {
+        for (factor, offset) in [(1.0, 0.0), (1.0, 1.7e9), (1e-170, 0.0), (1e160, 0.0)] {
+            let found =
+                indices([0.0, 1.0, 10.0, 11.0].map(|value| value * factor + offset)).unwrap();
+            for (found, expected) in found.into_iter().zip([0.899749373433584, 0.1, 9.0, 200.0]) {
+                assert!(
+                    (found / expected - 1.0).abs() < 1e-12,
+                    "{found} for {expected} at {factor}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn degenerate_clusters_get_the_limit() {
+        assert_eq!(indices([0.0, 0.0, 5.0, 5.0]), Ok([1.0, 0.0, f64::INFINITY, f64::INFINITY]));
+        assert_eq!(indices([3.0; 4]), Ok([0.0, f64::INFINITY, 0.0, 0.0]));
+    }
+
+    #[test]
+    fn nan_is_refused_by_position() {
+        let error = indices([0.0, 1.0, f64::NAN, 3.0]).unwrap_err();
+        assert!(matches!(error, Error::NotFinite { row: 2, column: 0, .. }));
+    }
+}

@@ -1,0 +1,70 @@
+//! Checked sample weights.
+
+use crate::distance::padded;
+use crate::memory::{self, Aligned};
+use crate::{IGNORED, Objects, Partition, Real, Result, Scale, error::ensure};
+
+/// How much each row counts. A weight of 3 acts as three copies of the row.
+pub(crate) struct Weights {
+    /// Divided by `unit`, so that products with distances stay in range. `None` is all ones.
+    values: Option<Vec<f64>>,
+    pub unit: Scale,
+}
+
+impl Weights {
+    pub const UNIFORM: Self = Self { values: None, unit: Scale(0) };
+
+    pub fn new(weights: Option<&[f64]>, n_rows: usize) -> Result<Self> {
+        let Some(weights) = weights else { return Ok(Self::UNIFORM) };
+        ensure!(weights.len() == n_rows, "got {} sample weights for {n_rows} rows", weights.len());
+        let mut values = memory::collect(weights.iter().copied())?;
+        for (row, &weight) in values.iter().enumerate() {
+            ensure!(
+                weight.is_finite() && weight >= 0.0,
+                "the sample weight of row {row} is {weight}; weights must be finite and not negative"
+            );
+        }
+        let largest = values.iter().copied().fold(0.0, f64::max);
+        ensure!(largest > 0.0, "all sample weights are zero");
+        let unit = Scale::of(largest);
+        values.iter_mut().for_each(|weight| *weight = unit.inverse().apply(*weight));
+        Ok(Self { values: Some(values), unit })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> f64 {
+        self.values.as_ref().map_or(1.0, |values| values[row])
+    }
+
+    /// The weighted sum of one value for each row.
+    pub fn total<T: Real>(&self, values: &[T]) -> f64 {
+        // Independent sums, because one would wait for each addition.
+        let mut totals = [0.0; 8];
+        for (chunk, values) in values.chunks(8).enumerate() {
+            for (lane, value) in values.iter().enumerate() {
+                totals[lane] += self.get(8 * chunk + lane) * value.wide();
+            }
+        }
+        totals.iter().sum()
+    }
+
+    /// The weight of each cluster.
+    pub fn masses(&self, partition: &Partition) -> Result<Vec<f64>> {
+        let Some(values) = &self.values else {
+            return memory::collect(partition.sizes.iter().map(|&size| size as f64));
+        };
+        let mut masses = memory::filled(partition.n_clusters(), 0.0)?;
+        let rows = partition.labels.iter().zip(values).filter(|(label, _)| **label != IGNORED);
+        rows.for_each(|(&label, weight)| masses[label] += weight);
+        Ok(masses)
+    }
+
+    /// The weights of `objects` for vector code: zeros follow, up to a whole strip.
+    pub fn lanes<T: Real>(&self, objects: Objects) -> Result<Aligned<T>> {
+        let mut lanes = Aligned::filled(padded(objects.len()), T::ZERO)?;
+        for (lane, row) in lanes.iter_mut().zip(objects.iter()) {
+            *lane = T::narrow(self.get(row));
+        }
+        Ok(lanes)
+    }
+}
