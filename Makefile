@@ -1,0 +1,52 @@
+# Everything is installed into virtual environments inside the checkout.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+
+.PHONY: demo test lint build wheel bench
+
+demo: build
+	$(BIN)/python examples/wine.py
+
+test: build .venv/group-test
+	cargo test --locked
+	$(BIN)/python -m pytest
+
+lint: build .venv/group-test .venv/group-lint
+	cargo fmt --check
+	cargo clippy --locked --all-targets --all-features -- -D warnings
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml clusterfit._clusterfit
+
+build: .venv/built
+
+.venv/built: .venv/group-demo $(SOURCES)
+	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --locked
+	touch $@
+
+.venv/group-%: pyproject.toml | .venv/pip-upgraded
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
+
+# Dependency groups need pip 25.1.
+.venv/pip-upgraded:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	touch $@
+
+# Zig links against an old glibc, so the wheel runs on any Linux since 2014, without Docker.
+wheel: .venv/group-demo .venv/group-wheel
+	PATH="$(CURDIR)/$(BIN):$$PATH" maturin build --release --locked --zig --compatibility manylinux2014 --out dist
+	$(BIN)/maturin sdist --out dist
+
+# The peers, some of them GPL, get an environment of their own. Pinned BLAS kernels would slow them.
+BENCH ?= speed.py
+bench: .venv-bench/ready build
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=python .venv-bench/bin/python benches/$(BENCH)
+
+.venv-bench/ready: benches/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --requirement $<
+	touch $@

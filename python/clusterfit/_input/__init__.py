@@ -1,0 +1,1 @@
+"""All conversion and checking of what users pass in."""

@@ -1,0 +1,117 @@
+"""Arrays of numbers, in the one layout that the core reads."""
+
+import contextlib
+import functools
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .._types import Floats, Integers
+
+_FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def as_floats(data: Any, name: str) -> Floats:
+    """A C-ordered, aligned array of float32 or float64, which is `data` itself where it can be.
+
+    The hidden cells of a masked array become NaN, which the caller refuses or leaves out.
+    """
+    if type(data) is np.ndarray and data.dtype in _FLOAT_TYPES:
+        flags = data.flags
+        if flags.c_contiguous and flags.aligned:
+            return data
+    array = as_array(data, name)
+    if array.dtype.kind not in "biufO":
+        kind = {"U": "text", "S": "text", "T": "text", "c": "complex numbers"}.get(array.dtype.kind)
+        raise TypeError(f"{name} must hold real numbers, not {kind or array.dtype}")
+    if array.dtype.kind == "O":
+        array = _numbers_from_objects(array, name)
+    single = array.dtype.kind == "f" and array.dtype.itemsize == 4
+    dtype = np.float32 if single else np.float64
+    check_fits(array.shape, dtype)
+    # Extended precision that overflows is then refused as infinite, by row and column.
+    with np.errstate(over="ignore"):
+        floats: Floats = np.require(array, dtype, ["C", "A", "E"])
+    return np.where(data.mask, dtype("nan"), floats) if is_masked(data) else floats
+
+
+def as_array(data: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular: {error}") from None
+
+
+def is_masked(data: Any) -> bool:
+    # Tested in this order because naming `np.ma` imports it.
+    return isinstance(data, np.ndarray) and hasattr(data, "mask") and bool(np.ma.is_masked(data))
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, or unequal to itself as NaN, NaT and pandas' NA are."""
+    same = value == value
+    return value is None or not (same is True or same is np.True_)
+
+
+def _numbers_from_objects(array: NDArray[Any], name: str) -> Floats:
+    numbers = np.empty(array.shape)
+    for index, value in np.ndenumerate(array):
+        try:
+            # `float` would also parse text.
+            if isinstance(value, str | bytes | np.ndarray | np.complexfloating):
+                raise TypeError
+            numbers[index] = math.nan if is_missing(value) else float(value)
+        except (TypeError, ValueError, OverflowError):
+            place = ", column ".join(map(str, index))
+            where = f" at row {place}" if place else ""
+            raise TypeError(f"{name} must hold real numbers, but has {value!r}{where}") from None
+    return numbers
+
+
+def as_weights(sample_weight: Any) -> Floats | None:
+    """The core checks their number and their values."""
+    if sample_weight is None:
+        return None
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must be 1-D, got the shape {weights.shape}")
+    return weights.astype(np.float64, copy=False)
+
+
+def as_row_numbers(rows: Any, name: str, n_rows: int) -> Integers:
+    array = as_array(rows, name)
+    if array.ndim != 1 or array.dtype.kind not in "iu" or is_masked(rows):
+        raise ValueError(f"{name} must be a 1-D sequence of row numbers")
+    outside = array[(array < 0) | (array >= n_rows)]
+    if outside.size:
+        raise ValueError(f"{name} has the row number {outside[0]}, but the data has {n_rows} rows")
+    return array.astype(np.intp)
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
+    check_fits(shape, dtype)
+    return np.empty(shape, dtype)
+
+
+def check_fits(shape: tuple[int, ...], dtype: DTypeLike) -> None:
+    """Linux grants more memory than it has, and kills the process that then uses it."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size > 2**26 and size > _memory_limit():
+        raise MemoryError(
+            f"an array of {' x '.join(map(str, shape))} values needs {size / 2**30:,.1f} GiB, "
+            f"and this machine has {_memory_limit() / 2**30:,.1f} GiB"
+        )
+
+
+@functools.cache
+def _memory_limit() -> float:
+    limit = math.inf
+    # Windows has no `sysconf`, and does not overcommit.
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return limit

@@ -1,0 +1,21 @@
+"""Type names shared by the package."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.intp]
+Booleans: TypeAlias = NDArray[np.bool_]
+Names: TypeAlias = tuple[Hashable, ...]
+
+# Any 2-D array-like, or a pandas, polars or pyarrow table. Those libraries share no base class.
+Data: TypeAlias = Any
+MetricLike: TypeAlias = str | Callable[..., float]
+Scale: TypeAlias = Literal["standard", "robust", "minmax"] | None
+# A string, because naming `np.random` would import it.
+RandomState: TypeAlias = (
+    "int | np.integer[Any] | np.random.Generator | np.random.RandomState | None"
+)

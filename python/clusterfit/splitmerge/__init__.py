@@ -1,0 +1,154 @@
+"""SFC: clusters split and merged until no object is nearer, on average, to another cluster."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .._input.metrics import as_metric
+from .._input.options import as_choice, as_count, as_number, as_seed
+from .._space import Landmarks, Space
+from .._types import Data, Floats, Integers, MetricLike, RandomState
+from .published import published
+from .robust import robust
+from .steps import Run, Step, medoid_of, members_by_cluster, silhouettes_of
+
+__all__ = ["SFCResult", "Step", "sfc"]
+
+_METHODS = {"robust": robust, "published": published}
+_PUBLISHED_XI = 0.01
+_DISTANCES_PER_BLOCK = 2**21
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SFCResult:
+    """The clusters that SFC settled on, numbered by their medoids' rows."""
+
+    labels: Integers
+    #: The row number of each cluster's medoid.
+    medoids: Integers
+    #: Each row's silhouette. Values within rounding of 0 are 0.
+    silhouette: Floats
+    #: Each split, merge and refusal in order; `pandas.DataFrame` takes it.
+    history: tuple[Step, ...]
+    #: "robust" or "published".
+    method: str
+    #: All fitted rows, cluster after cluster.
+    _landmarks: Landmarks
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.medoids)
+
+    def transform(self, X: Data) -> Floats:
+        """The mean distance from each row to the members of each cluster."""
+        return self._compare(X)[0]
+
+    def predict(self, X: Data) -> Integers:
+        """The cluster that each row is nearest to on average, which is what SFC promises its own.
+
+        A row that coincides with a fitted row gets that row's label. After a precomputed fit, `X`
+        holds the distances from the new rows to all fitted rows.
+        """
+        return self._compare(X)[1]
+
+    def _compare(self, X: Data) -> tuple[Floats, Integers]:
+        values, sizes = self._landmarks.read(X), np.bincount(self.labels)
+        starts, height = np.cumsum(sizes) - sizes, max(_DISTANCES_PER_BLOCK // len(self.labels), 32)
+        means, labels = [], []
+        for first in range(0, len(values), height):
+            distances = self._landmarks.distances(values[first : first + height])
+            means.append(np.add.reduceat(distances, starts, axis=1, dtype=np.float64) / sizes)
+            coincides = np.minimum.reduceat(distances, starts, axis=1) == 0
+            eligible = coincides | ~coincides.any(axis=1, keepdims=True)
+            labels.append(np.where(eligible, means[-1], np.inf).argmin(axis=1))
+        return np.concatenate(means).astype(distances.dtype), np.concatenate(labels)
+
+    def __repr__(self) -> str:
+        return (
+            f"SFCResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
+            f"silhouette={self.silhouette.mean():.4f}, "
+            f"negative={np.count_nonzero(self.silhouette < 0)}, "
+            f"method={self.method!r}, steps={len(self.history)})"
+        )
+
+
+def sfc(
+    X: Data,
+    *,
+    metric: MetricLike = "euclidean",
+    p: float | None = None,
+    method: Literal["robust", "published"] = "robust",
+    xi: float | None = None,
+    delta: float | None = None,
+    min_split_size: int = 2,
+    random_state: RandomState = 0,
+) -> SFCResult:
+    """Cluster without knowing how many clusters there are, leaving no negative silhouette.
+
+    `xi` is the share of the rows that start as medoids. Two clusters merge only if that widens
+    them by less than the factor `delta`. Under `published` the defaults are 0.01 and 1. `robust`
+    starts from 2√n medoids and, without `delta`, merges all the way down and returns the best
+    state on the way. Clusters under `min_split_size` stay whole, even with a negative silhouette.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 2))
+    >>> X += np.repeat([[0, 0], [9, 0], [0, 9]], 100, axis=0)
+    >>> result = cf.sfc(X)
+    >>> result.n_clusters, bool(result.silhouette.min() >= 0)
+    (3, True)
+    """
+    space = Space.of(X, as_metric(metric, p))
+    return run_sfc(
+        space,
+        method=method,
+        xi=xi,
+        delta=delta,
+        min_split_size=min_split_size,
+        random_state=random_state,
+    )
+
+
+def run_sfc(
+    space: Space,
+    *,
+    method: str = "robust",
+    xi: float | None = None,
+    delta: float | None = None,
+    min_split_size: int = 2,
+    random_state: RandomState = 0,
+) -> SFCResult:
+    search = _METHODS[as_choice(method, "method", _METHODS)]
+    if xi is None and method == "published":
+        xi = _PUBLISHED_XI
+    if xi is not None and not 0 < as_number(xi, "xi") <= 1:
+        raise ValueError(f"xi must be above 0 and at most 1, got {xi}")
+    if delta is not None and not as_number(delta, "delta") > 0:
+        raise ValueError(f"delta must be positive, got {delta}")
+    run = Run(
+        space,
+        None if xi is None else float(xi),
+        None if delta is None else float(delta),
+        as_count(min_split_size, "min_split_size"),
+        as_seed(random_state),
+    )
+
+    clusters = members_by_cluster(search(run)).values()
+    by_medoid = dict(
+        sorted((medoid_of(space, members, run.rounding)[0], members) for members in clusters)
+    )
+    labels = np.empty(space.n_rows, np.intp)
+    for label, members in enumerate(by_medoid.values()):
+        labels[members] = label
+    silhouettes = silhouettes_of(space, labels)
+    # Twice the margin, because the search judged them by sums taken in another order.
+    silhouettes[np.abs(silhouettes) <= 2 * run.rounding] = 0
+    landmarks = space.landmarks(np.concatenate(list(by_medoid.values())))
+    return SFCResult(
+        labels,
+        np.array(list(by_medoid), np.intp),
+        silhouettes,
+        tuple(run.history),
+        method,
+        landmarks,
+    )

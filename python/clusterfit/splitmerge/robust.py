@@ -1,0 +1,134 @@
+"""SFC that repairs before it splits, and so keeps its promise with few clusters."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _clusterfit as core
+from .._input.arrays import check_fits
+from .._types import Integers
+from .steps import Pair, Run, Step, average_distances, passes, silhouettes_of
+
+#: By default the table of sums, clusters by rows, has at most this many entries (512 MB).
+_TABLE_ENTRIES = 2**26
+#: Later passes of k-medoids change little, and that little is merged away.
+_START_PASSES = 2
+_REPAIR_SWEEPS = 30
+#: How much a state's merit depends on the share of pairs that it separates.
+_SEPARATION_POWER = 0.3
+
+
+class _State(NamedTuple):
+    merit: float
+    labels: Integers
+    n_clusters: int
+    silhouette: float
+    n_negative: int
+
+    @classmethod
+    def of(cls, run: Run, ledger: core.Ledger) -> "_State":
+        """The mean silhouette alone is highest for a few outliers against all the rest, or for
+        two far groups of clusters. Such states separate few pairs of rows, and lose merit for it.
+        """
+        silhouettes, sizes = ledger.silhouettes(), ledger.sizes()
+        mean, separated = float(silhouettes.mean()), 1 - float(np.sum((sizes / sizes.sum()) ** 2))
+        n_negative = int(np.count_nonzero(silhouettes < -run.rounding))
+        return cls(
+            mean * separated**_SEPARATION_POWER,
+            ledger.labels(),
+            int(np.count_nonzero(sizes)),
+            mean,
+            n_negative,
+        )
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {"silhouette": self.silhouette, "n_negative": self.n_negative}
+
+
+def robust(run: Run) -> Integers:
+    ledger = _start(run)
+    first = best = last = _State.of(run, ledger)
+    run.history.append(
+        Step("start", (len(first.labels),), first.n_clusters, "k-medoids", **first.figures)
+    )
+    best_satisfied = None if first.n_negative else first
+    while last.n_clusters > 2 and (pair := _choose_pair(run, ledger)):
+        ledger.merge(pair.first, pair.second)
+        ledger.repair(_REPAIR_SWEEPS)
+        last = _State.of(run, ledger)
+        run.record_pair("merge", pair, last.n_clusters, "least AvgDout / AvgDin", **last.figures)
+        # Of equal states, the one with fewer clusters.
+        best = max(last, best, key=lambda state: state.merit)
+        if not last.n_negative and (best_satisfied is None or last.merit >= best_satisfied.merit):
+            best_satisfied = last
+    del ledger
+    if run.delta is not None:
+        return _settle(run, last, math.inf).labels
+    if best_satisfied is not None and best_satisfied is not best:
+        # Repair went round in circles at the best state. A split or two may still save it.
+        mended = _settle(run, best, first.n_clusters)
+        if not mended.n_negative and mended.merit > best_satisfied.merit:
+            return mended.labels
+    return _settle(run, best_satisfied or best, math.inf).labels
+
+
+def _start(run: Run) -> core.Ledger:
+    n_rows = run.space.n_rows
+    if run.xi is None:
+        affordable = max(_TABLE_ENTRIES // n_rows, 16)
+        n_medoids = min(math.ceil(2 * math.sqrt(n_rows)), affordable, n_rows)
+    else:
+        n_medoids = run.n_medoids(n_rows)
+    check_fits((n_medoids, n_rows), np.float64)
+    labels = run.space.core.divide(
+        np.arange(n_rows), n_medoids, "auto", "k-medoids++", _START_PASSES, run.seed
+    )
+    ledger = core.Ledger(run.space.core, labels)
+    ledger.repair(_REPAIR_SWEEPS)
+    return ledger
+
+
+def _choose_pair(run: Run, ledger: core.Ledger) -> Pair | None:
+    """The near pair that merging widens least, unless `delta` refuses it.
+
+    Two clusters are near if one is the neighbour of some member of the other.
+    """
+    sizes, pairs = ledger.sizes(), ledger.near_pairs().reshape(-1, 2)
+    totals = np.where(sizes > 0, ledger.medoids()[1], 0)
+    inside, outside = average_distances(
+        pairs[:, 0], pairs[:, 1], sizes, totals, ledger.merged_totals(pairs.ravel())
+    )
+    with np.errstate(over="ignore"):
+        ratios = np.divide(outside, inside, out=np.where(outside > 0, np.inf, 0), where=inside > 0)
+    best = np.lexsort((outside, ratios))[0]
+    first, second = pairs[best].tolist()
+    pair = Pair(first, second, (int(sizes[first]), int(sizes[second])), inside[best], outside[best])
+    if run.delta is None or passes(inside[best], outside[best], run.delta, run.rounding):
+        return pair
+    run.record_pair(
+        "refusal", pair, int(np.count_nonzero(sizes)), "no pair has AvgDout below delta x AvgDin"
+    )
+    return None
+
+
+def _settle(run: Run, state: _State, most_clusters: float) -> _State:
+    """Repairs, and splits what is still unsatisfied. Every split adds a cluster, so this ends."""
+    # From fresh sums: the running ones have gathered rounding over all moves and merges.
+    if silhouettes_of(run.space, state.labels).min() >= -run.rounding:
+        return state._replace(n_negative=0)
+    ledger = core.Ledger(run.space.core, np.unique(state.labels, return_inverse=True)[1])
+    kept_whole: set[int] = set()
+    while True:
+        ledger.repair(_REPAIR_SWEEPS)
+        state, silhouettes = _State.of(run, ledger), ledger.silhouettes()
+        unsatisfied = set(run.unsatisfied(state.labels, silhouettes).tolist()) - kept_whole
+        if not unsatisfied or state.n_clusters >= most_clusters:
+            return state
+        cluster = min(unsatisfied)
+        parts = run.split(np.flatnonzero(state.labels == cluster), silhouettes, state.n_clusters)
+        if parts is None:
+            kept_whole.add(cluster)
+        else:
+            ledger.split(cluster, parts)

@@ -1,0 +1,83 @@
+"""The feature subsets that a vote may choose among."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from .._input.options import as_count, as_list
+from .._space import Schema
+from .scoring import Subset
+
+#: No search goes through more candidates than this.
+MOST_CANDIDATES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """Those that are `listed`, or else all of `columns` in a range of sizes."""
+
+    columns: Subset
+    smallest: int
+    largest: int
+    listed: tuple[Subset, ...] | None = None
+
+    @classmethod
+    def read(cls, schema: Schema, min_features: Any, max_features: Any, subsets: Any) -> "Subsets":
+        columns = tuple(range(schema.n_columns))
+        smallest = as_count(min_features, "min_features")
+        largest = len(columns) if max_features is None else as_count(max_features, "max_features")
+        if subsets is not None:
+            given = as_list(subsets, "subsets", MOST_CANDIDATES)
+            return cls.of([_read_subset(subset, schema) for subset in given])
+        if smallest > len(columns):
+            raise ValueError(f"min_features is {smallest}, but X has {len(columns)} feature(s)")
+        if smallest > largest:
+            raise ValueError(f"min_features is {smallest}, above max_features, which is {largest}")
+        return cls(columns, smallest, min(largest, len(columns)))
+
+    @classmethod
+    def of(cls, subsets: Sequence[Subset]) -> "Subsets":
+        sizes = [len(subset) for subset in subsets]
+        columns = tuple(sorted(set().union(*subsets)))
+        return cls(columns, min(sizes), max(sizes), tuple(dict.fromkeys(subsets)))
+
+    def count(self) -> int:
+        if self.listed is not None:
+            return len(self.listed)
+        # Sizes past these add nothing that matters to a count this large, and take long to add.
+        sizes = range(self.smallest, min(self.largest, self.smallest + 200) + 1)
+        return sum(math.comb(len(self.columns), size) for size in sizes)
+
+    def __iter__(self) -> Iterator[Subset]:
+        if self.listed is not None:
+            yield from self.listed
+            return
+        for size in range(self.smallest, self.largest + 1):
+            yield from combinations(self.columns, size)
+
+    def check_affordable(self, n_counts: int) -> None:
+        total = self.count() * n_counts
+        if total > MOST_CANDIDATES:
+            shown = f"{total:,}" if total < 10**30 else "more than 10^30"
+            raise ValueError(
+                f"the vote would have {shown} candidates, and its limit is {MOST_CANDIDATES:,}; "
+                "lower max_features, list the subsets, try fewer n_clusters, "
+                'or let method="robust" search the columns'
+            )
+
+
+def _read_subset(subset: Any, schema: Schema) -> Subset:
+    positions = set()
+    for column in as_list(subset, "each of subsets", schema.n_columns):
+        if schema.names is not None and column in schema.names:
+            positions.add(schema.names.index(column))
+        elif isinstance(column, int | np.integer) and 0 <= column < schema.n_columns:
+            positions.add(int(column))
+        else:
+            known = list(schema.names) if schema.names else f"0 to {schema.n_columns - 1}"
+            raise ValueError(f"subsets names the column {column!r}, but the columns are {known}")
+    return tuple(sorted(positions))
