@@ -1,0 +1,173 @@
+"""Each function of clusterfit, set against the best that its peers offer for the same job."""
+
+from itertools import combinations
+from typing import Any
+
+import clusterfit as cf
+import kmedoids
+import numpy as np
+from genieclust import cluster_validity as genieclust
+from onebatch import OneBatchPAM
+from racing import Race, close
+from scipy.spatial import distance
+from sklearn import cluster, metrics
+
+#: Two local optima of k-medoids from different starts differ by about this share, either way.
+LOCAL_OPTIMA = 0.005
+
+
+def peer_matrix(values: np.ndarray, metric: str = "euclidean") -> np.ndarray:
+    """As `kmedoids` reads it fastest: transposed."""
+    return metrics.pairwise_distances(values, metric=metric).T
+
+
+def peer_dunn(values: Any, labels: Any) -> float:
+    return genieclust.generalised_dunn_index(values, labels, lowercase_d=1, uppercase_d=1)
+
+
+def distances(values: Any, metric: str, **options: float) -> Race:
+    scipy_name = {"manhattan": "cityblock", "sqcorrelation": "correlation"}.get(metric, metric)
+    finish = (lambda found: found * (2 - found)) if metric == "sqcorrelation" else np.asarray
+    peers = {
+        "SciPy": lambda: finish(distance.cdist(values, values, scipy_name, **options)),
+        "scikit-learn": lambda: finish(
+            metrics.pairwise_distances(values, metric=scipy_name, **options)
+        ),
+    }
+    rows = slice(0, 50)
+    return Race(
+        lambda: cf.pairwise_distances(values, metric=metric, **options),
+        peers,
+        lambda ours, theirs: np.allclose(ours[rows], theirs[rows], rtol=1e-4, atol=1e-3),
+    )
+
+
+def silhouette(values: Any, labels: Any, metric: str = "euclidean") -> Race:
+    peers = {"scikit-learn": lambda: metrics.silhouette_score(values, labels, metric=metric)}
+    if metric == "precomputed":
+        peers = {"kmedoids": lambda: kmedoids.silhouette(values, labels)[0]}
+    elif metric == "euclidean" and values.shape[1] <= 64 and labels.dtype.kind == "i":
+        peers["genieclust"] = lambda: genieclust.silhouette_index(values, labels)
+    return Race(lambda: cf.silhouette_score(values, labels, metric=metric), peers, close)
+
+
+def dunn(values: Any, labels: Any) -> Race:
+    return Race(
+        lambda: cf.dunn_score(values, labels),
+        {"genieclust": lambda: peer_dunn(values, labels)},
+        close,
+    )
+
+
+def davies_bouldin(values: Any, labels: Any) -> Race:
+    peers = {"scikit-learn": lambda: metrics.davies_bouldin_score(values, labels)}
+    if labels.dtype.kind == "i":
+        peers["genieclust"] = lambda: -genieclust.negated_davies_bouldin_index(values, labels)
+    return Race(lambda: cf.davies_bouldin_score(values, labels), peers, close)
+
+
+def calinski_harabasz(values: Any, labels: Any) -> Race:
+    peers = {"scikit-learn": lambda: metrics.calinski_harabasz_score(values, labels)}
+    if labels.dtype.kind == "i":
+        peers["genieclust"] = lambda: genieclust.calinski_harabasz_index(values, labels)
+    return Race(lambda: cf.calinski_harabasz_score(values, labels), peers, close)
+
+
+def kmeans(values: Any, n_clusters: int, max_iter: int = 300) -> Race:
+    """From the same centres, to the same fixed point."""
+    start = np.asarray(values)[
+        np.random.default_rng(0).choice(len(values), n_clusters, replace=False)
+    ]
+    options = {"init": start, "n_init": 1, "tol": 0, "max_iter": max_iter}
+    peers = {
+        f"scikit-learn ({name})": lambda name=name: (
+            cluster.KMeans(n_clusters, algorithm=name, **options).fit(values).inertia_
+        )
+        for name in ("lloyd", "elkan")
+    }
+    return Race(
+        lambda: cf.kmeans(values, n_clusters, **options).inertia,
+        peers,
+        lambda ours, theirs: ours <= theirs * 1.0001,
+    )
+
+
+def fasterpam(values: Any, n_clusters: int, metric: str = "euclidean") -> Race:
+    def peer(cores: int) -> float:
+        matrix = values.T if metric == "precomputed" else peer_matrix(values, metric)
+        return kmedoids.fasterpam(matrix, n_clusters, random_state=0, n_cpu=cores).loss
+
+    return Race(
+        lambda: cf.kmedoids(values, n_clusters, metric=metric, n_init=1).loss,
+        {"kmedoids": lambda: peer(1), "kmedoids (threads)": lambda: peer(cf.get_num_threads())},
+        lambda ours, theirs: ours <= theirs * (1 + LOCAL_OPTIMA),
+    )
+
+
+def large_kmedoids(values: np.ndarray, n_clusters: int) -> Race:
+    return Race(
+        lambda: cf.kmedoids(values, n_clusters).loss,
+        {"onebatch": lambda: OneBatchPAM(n_clusters, random_state=0).fit(values).medoid_indices_},
+        lambda ours, medoids: ours <= distance.cdist(values, values[medoids]).min(axis=1).sum(),
+    )
+
+
+def published_vote(values: np.ndarray, n_subsets: int = 4) -> Race:
+    """Some subsets of two or three standardised columns, with k from 2 to 10."""
+    subsets = [subset for size in (2, 3) for subset in combinations(range(values.shape[1]), size)]
+    subsets = subsets[:: len(subsets) // n_subsets][:n_subsets]
+
+    def peer() -> float:
+        silhouettes = []
+        for subset in subsets:
+            part = np.ascontiguousarray(values[:, subset])
+            for count in range(2, 11):
+                labels = cluster.KMeans(count, n_init=10, random_state=0).fit_predict(part)
+                genieclust.negated_davies_bouldin_index(part, labels)
+                peer_dunn(part, labels)
+                silhouettes.append(genieclust.silhouette_index(part, labels))
+        return float(np.mean(silhouettes))
+
+    return Race(
+        lambda: (
+            cf.vote(values, method="published", subsets=subsets, n_init=10, progress=False)
+            .table["silhouette"]
+            .mean()
+        ),
+        {"scikit-learn + genieclust": peer},
+        # The two sides draw different starts, and so reach some different local optima.
+        lambda ours, theirs: abs(ours - theirs) < 0.02,
+    )
+
+
+def sfc(values: np.ndarray) -> Race:
+    most = int(np.ceil(2 * np.sqrt(len(values))))
+    return Race(
+        lambda: cf.sfc(values),
+        {
+            "kmedoids.dynmsc": lambda: (
+                kmedoids.dynmsc(peer_matrix(values), most, random_state=0).labels
+            )
+        },
+        lambda ours, labels: (
+            ours.silhouette.mean() >= cf.silhouette_score(values, labels.astype(int)) - 0.01
+        ),
+    )
+
+
+def zoning(values: np.ndarray, n_zones: int) -> Race:
+    def peer() -> float:
+        matrix = (
+            peer_matrix(values, "sqeuclidean")
+            if len(values) < 1000
+            else metrics.euclidean_distances(values, squared=True).T
+        )
+        fit = kmedoids.fasterpam(matrix, n_zones, random_state=0)
+        kmedoids.silhouette(matrix.T, fit.labels)
+        return fit.loss
+
+    return Race(
+        lambda: cf.zone(values, n_zones).loss,
+        {"kmedoids": peer},
+        lambda ours, theirs: ours <= theirs * 1.001,
+    )
