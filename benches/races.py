@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Any
 
 import clusterfit as cf
+from clusterfit import estimators
 import kmedoids
 import numpy as np
 from genieclust import cluster_validity as genieclust
@@ -52,16 +53,19 @@ def silhouette(values: Any, labels: Any, metric: str = "euclidean") -> Race:
 
 
 def dunn(values: Any, labels: Any) -> Race:
+    """The peer takes whole numbers only, and gets them for free."""
+    codes = np.unique(labels, return_inverse=True)[1]
     return Race(
         lambda: cf.dunn_score(values, labels),
-        {"genieclust": lambda: peer_dunn(values, labels)},
+        {"genieclust": lambda: peer_dunn(values, codes)},
         close,
     )
 
 
 def davies_bouldin(values: Any, labels: Any) -> Race:
     peers = {"scikit-learn": lambda: metrics.davies_bouldin_score(values, labels)}
-    if labels.dtype.kind == "i":
+    # Given a cluster of one row, genieclust gives up and returns infinity.
+    if labels.dtype.kind == "i" and np.bincount(labels).min() > 1:
         peers["genieclust"] = lambda: -genieclust.negated_davies_bouldin_index(values, labels)
     return Race(lambda: cf.davies_bouldin_score(values, labels), peers, close)
 
@@ -92,6 +96,38 @@ def kmeans(values: Any, n_clusters: int, max_iter: int = 300) -> Race:
     )
 
 
+def kmeans_estimator(values: Any, n_clusters: int) -> Race:
+    """One seeded run each, which ends in other local optima."""
+    options = {"n_clusters": n_clusters, "n_init": 1, "tol": 1e-4, "random_state": 0}
+    return Race(
+        lambda: estimators.KMeans(**options).fit(values).inertia_,
+        {"scikit-learn": lambda: cluster.KMeans(**options).fit(values).inertia_},
+        lambda ours, theirs: ours <= 1.5 * theirs,
+    )
+
+
+def predict(values: Any, n_clusters: int) -> Race:
+    options = {"init": np.asarray(values)[:n_clusters], "n_init": 1, "max_iter": 1}
+    ours, theirs = (
+        cf.kmeans(values, n_clusters, **options),
+        cluster.KMeans(n_clusters, **options).fit(values),
+    )
+    return Race(
+        lambda: ours.predict(values),
+        {"scikit-learn": lambda: theirs.predict(values)},
+        lambda ours, theirs: np.mean(ours == theirs) > 0.99,
+    )
+
+
+def kmedoids_estimator(values: Any, n_clusters: int) -> Race:
+    peer = kmedoids.KMedoids(n_clusters, metric="euclidean", random_state=0)
+    return Race(
+        lambda: estimators.KMedoids(n_clusters, n_init=1).fit(values).inertia_,
+        {"kmedoids": lambda: peer.fit(np.asarray(values)).inertia_},
+        lambda ours, theirs: ours <= theirs * (1 + LOCAL_OPTIMA),
+    )
+
+
 def fasterpam(values: Any, n_clusters: int, metric: str = "euclidean") -> Race:
     def peer(cores: int) -> float:
         matrix = values.T if metric == "precomputed" else peer_matrix(values, metric)
@@ -112,21 +148,36 @@ def large_kmedoids(values: np.ndarray, n_clusters: int) -> Race:
     )
 
 
+def peer_candidates(values: Any, n_init: int) -> list[float]:
+    """Clusters and scores k from 2 to 10, and returns the silhouettes."""
+    values, silhouettes = np.ascontiguousarray(values), []
+    for count in range(2, 11):
+        labels = cluster.KMeans(count, n_init=n_init, random_state=0).fit_predict(values)
+        genieclust.negated_davies_bouldin_index(values, labels)
+        peer_dunn(values, labels)
+        silhouettes.append(genieclust.silhouette_index(values, labels))
+    return silhouettes
+
+
+def choose_k(values: Any) -> Race:
+    return Race(
+        lambda: (
+            cf.choose_k(values, method="published", n_init=1, progress=False)
+            .table["silhouette"]
+            .max()
+        ),
+        {"scikit-learn + genieclust": lambda: max(peer_candidates(values, n_init=1))},
+        lambda ours, theirs: ours > theirs - 0.1,
+    )
+
+
 def published_vote(values: np.ndarray, n_subsets: int = 4) -> Race:
     """Some subsets of two or three standardised columns, with k from 2 to 10."""
     subsets = [subset for size in (2, 3) for subset in combinations(range(values.shape[1]), size)]
     subsets = subsets[:: len(subsets) // n_subsets][:n_subsets]
 
     def peer() -> float:
-        silhouettes = []
-        for subset in subsets:
-            part = np.ascontiguousarray(values[:, subset])
-            for count in range(2, 11):
-                labels = cluster.KMeans(count, n_init=10, random_state=0).fit_predict(part)
-                genieclust.negated_davies_bouldin_index(part, labels)
-                peer_dunn(part, labels)
-                silhouettes.append(genieclust.silhouette_index(part, labels))
-        return float(np.mean(silhouettes))
+        return float(np.mean([peer_candidates(values[:, subset], n_init=10) for subset in subsets]))
 
     return Race(
         lambda: (
@@ -149,9 +200,8 @@ def sfc(values: np.ndarray) -> Race:
                 kmedoids.dynmsc(peer_matrix(values), most, random_state=0).labels
             )
         },
-        lambda ours, labels: (
-            ours.silhouette.mean() >= cf.silhouette_score(values, labels.astype(int)) - 0.01
-        ),
+        # They seek different optima, so ours is held to its promise; sfc_quality.py compares them.
+        lambda ours, _: cf.silhouette_samples(values, ours.labels).min() > -1e-5,
     )
 
 

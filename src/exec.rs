@@ -70,7 +70,7 @@ impl FromStr for SimdLevel {
 /// ```
 /// use clusterfit::{Exec, SimdLevel};
 ///
-/// let exec = Exec::new(2).with_simd_cap(SimdLevel::Avx2);
+/// let exec = Exec::capped(2, SimdLevel::Avx2);
 /// assert!(exec.simd() <= SimdLevel::Avx2);
 /// ```
 pub struct Exec<'a> {
@@ -92,24 +92,25 @@ impl Default for Exec<'_> {
 impl<'a> Exec<'a> {
     /// At most `threads` threads, and the best SIMD level.
     pub fn new(threads: usize) -> Self {
-        let exec = Self {
+        Self::capped(threads, SimdLevel::Avx512)
+    }
+
+    /// Also no SIMD level wider than `cap`, unless the machine has no narrower one.
+    pub fn capped(threads: usize, cap: SimdLevel) -> Self {
+        let detect = |simd: SimdLevel| Some((simd, simd.detect()?));
+        let allowed = SimdLevel::ALL.into_iter().rev().filter(|&simd| simd <= cap);
+        let (simd, level) = allowed
+            .chain(SimdLevel::ALL)
+            .find_map(detect)
+            .unwrap_or((SimdLevel::Baseline, Level::baseline()));
+        Self {
             threads,
-            simd: SimdLevel::Baseline,
-            level: Level::baseline(),
+            simd,
+            level,
             cancelled: AtomicBool::new(false),
             interrupt: None,
             last_poll: Mutex::new(Instant::now()),
-        };
-        exec.with_simd_cap(SimdLevel::Avx512)
-    }
-
-    /// Uses the machine's best level that is no wider than `cap`, or else its narrowest.
-    pub fn with_simd_cap(mut self, cap: SimdLevel) -> Self {
-        let available = SimdLevel::ALL.into_iter().filter_map(|simd| Some((simd, simd.detect()?)));
-        if let Some(best) = available.reduce(|best, next| if next.0 <= cap { next } else { best }) {
-            (self.simd, self.level) = best;
         }
-        self
     }
 
     /// Asks `interrupt` every 20 ms, on the calling thread, and cancels once it says `true`.
@@ -184,8 +185,12 @@ impl<'a> Exec<'a> {
         task: impl Fn(I) -> Result<()> + Sync,
     ) -> Result<()> {
         let workers = self.threads.min(items.size_hint().1.unwrap_or(usize::MAX));
+        if workers == 1 {
+            // A lone task may still share its own loops.
+            return items.into_iter().try_for_each(|item| self.check().and_then(|()| task(item)));
+        }
         let queue = Mutex::new(items);
-        self.run_workers(if workers > 1 { work } else { 0 }, workers, &|| loop {
+        self.run_workers(work, workers, &|| loop {
             let Some(item) = lock(&queue).next() else { return Ok(()) };
             self.check()?;
             task(item)?;

@@ -36,6 +36,7 @@ mod memory;
 mod partition;
 mod pool;
 mod real;
+mod transpose;
 mod weights;
 
 mod cluster;

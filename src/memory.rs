@@ -19,20 +19,30 @@ thread_local! {
 
 /// An empty vector with room for `capacity` items.
 pub(crate) fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
-    let bytes = capacity.saturating_mul(size_of::<T>());
     let mut items = Vec::new();
-    items.try_reserve_exact(capacity).map_err(|_| Error::OutOfMemory(bytes))?;
-    if UNPROBED.replace((UNPROBED.get() + bytes) % PROBE_INTERVAL) + bytes >= PROBE_INTERVAL {
-        let mut spare = Vec::<u8>::new();
-        spare.try_reserve_exact(HEADROOM).map_err(|_| Error::OutOfMemory(bytes))?;
-        std::hint::black_box(&spare);
-    }
-    Ok(items)
+    let granted = items.try_reserve_exact(capacity).ok();
+    with_headroom(granted.map(|()| items), capacity)
+}
+
+/// Large ones come as untouched pages, whose faults then fall to the threads that fill them.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
+    with_headroom(bytemuck::allocation::try_zeroed_vec(length).ok(), length)
 }
 
 pub(crate) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
     let mut items = reserved(length)?;
     items.resize(length, value);
+    Ok(items)
+}
+
+fn with_headroom<T>(items: Option<Vec<T>>, capacity: usize) -> Result<Vec<T>> {
+    let bytes = capacity.saturating_mul(size_of::<T>());
+    let items = items.ok_or(Error::OutOfMemory(bytes))?;
+    if UNPROBED.replace((UNPROBED.get() + bytes) % PROBE_INTERVAL) + bytes >= PROBE_INTERVAL {
+        let mut spare = Vec::<u8>::new();
+        spare.try_reserve_exact(HEADROOM).map_err(|_| Error::OutOfMemory(bytes))?;
+        std::hint::black_box(&spare);
+    }
     Ok(items)
 }
 
@@ -52,16 +62,22 @@ pub(crate) struct Aligned<T> {
 }
 
 impl<T: Real> Aligned<T> {
-    pub fn filled(length: usize, value: T) -> Result<Self> {
+    pub fn zeroed(length: usize) -> Result<Self> {
         let slack = CACHE_LINE / size_of::<T>();
-        let mut values = reserved::<T>(length.saturating_add(slack))?;
+        let mut values = zeroed::<T>(length.saturating_add(slack))?;
         let start = values.as_ptr().align_offset(CACHE_LINE).min(slack);
-        values.resize(start + length, value);
+        values.truncate(start + length);
         Ok(Self { values, start })
     }
 
+    pub fn filled(length: usize, value: T) -> Result<Self> {
+        let mut buffer = Self::zeroed(length)?;
+        buffer.fill(value);
+        Ok(buffer)
+    }
+
     pub fn try_clone(&self) -> Result<Self> {
-        let mut copy = Self::filled(self.len(), T::ZERO)?;
+        let mut copy = Self::zeroed(self.len())?;
         copy.copy_from_slice(self);
         Ok(copy)
     }

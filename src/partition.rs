@@ -56,7 +56,7 @@ impl Partition {
         mut names: Vec<i64>,
         ignore: Option<i64>,
     ) -> Result<Self> {
-        let mut sizes = memory::filled(names.len(), 0)?;
+        let mut sizes = memory::zeroed(names.len())?;
         labels.iter().for_each(|&slot| sizes[slot] += 1);
         let mut numbers = memory::filled(names.len(), IGNORED)?;
         let mut kept = 0;
@@ -125,10 +125,10 @@ pub(crate) struct Groups {
 impl Groups {
     pub fn new(labels: &[usize], n_clusters: usize) -> Result<Self> {
         let labelled = || labels.iter().enumerate().filter(|&(_, &label)| label != IGNORED);
-        let mut starts = memory::filled(n_clusters + 1, 0)?;
+        let mut starts = memory::zeroed(n_clusters + 1)?;
         labelled().for_each(|(_, &label)| starts[label + 1] += 1);
         (0..n_clusters).for_each(|cluster| starts[cluster + 1] += starts[cluster]);
-        let mut rows = memory::filled(starts[n_clusters], 0)?;
+        let mut rows = memory::zeroed(starts[n_clusters])?;
         let mut next = memory::collect(starts.iter().copied())?;
         for (row, &label) in labelled() {
             rows[next[label]] = row;

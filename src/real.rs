@@ -3,7 +3,7 @@
 use fearless_simd::{SimdFloatElement, prelude::*};
 
 /// `f32` or `f64`. Distances are computed in this type, and long sums in `f64`.
-pub trait Real: SimdFloatElement + Send + Sync + 'static {
+pub trait Real: SimdFloatElement + bytemuck::Pod + Send + Sync + 'static {
     /// Zero.
     const ZERO: Self;
     /// Positive infinity.

@@ -53,7 +53,7 @@ impl Weights {
         let Some(values) = &self.values else {
             return memory::collect(partition.sizes.iter().map(|&size| size as f64));
         };
-        let mut masses = memory::filled(partition.n_clusters(), 0.0)?;
+        let mut masses = memory::zeroed(partition.n_clusters())?;
         let rows = partition.labels.iter().zip(values).filter(|(label, _)| **label != IGNORED);
         rows.for_each(|(&label, weight)| masses[label] += weight);
         Ok(masses)
@@ -61,7 +61,7 @@ impl Weights {
 
     /// The weights of `objects` for vector code: zeros follow, up to a whole strip.
     pub fn lanes<T: Real>(&self, objects: Objects) -> Result<Aligned<T>> {
-        let mut lanes = Aligned::filled(padded(objects.len()), T::ZERO)?;
+        let mut lanes = Aligned::zeroed(padded(objects.len()))?;
         for (lane, row) in lanes.iter_mut().zip(objects.iter()) {
             *lane = T::narrow(self.get(row));
         }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ from ._input.tables import (
 from ._types import Data, Floats, Integers, Names
 
 
-@dataclass(frozen=True, slots=True)
-class Schema:
+class Schema(NamedTuple):
     """The metric and the columns of a fit, by which later data is read."""
 
     metric: Metric

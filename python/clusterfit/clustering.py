@@ -1,6 +1,6 @@
 """k-means and k-medoids."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -52,7 +52,7 @@ class KMeansResult(_Fit):
 
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each centre."""
-        landmarks = Landmarks(replace(self._landmarks.schema, metric=EUCLIDEAN), self.centers)
+        landmarks = Landmarks(self._landmarks.schema._replace(metric=EUCLIDEAN), self.centers)
         return landmarks.distances(landmarks.read(X))
 
     def __repr__(self) -> str:
@@ -146,7 +146,7 @@ def fit_kmeans(
     )
     centers = flat_centers.reshape(-1, space.schema.n_columns).astype(space.values.dtype)
     # Roots can round two unequal squares to a tie, so `predict` compares squares as the fit did.
-    landmarks = Landmarks(replace(space.schema, metric=as_metric("sqeuclidean")), centers)
+    landmarks = Landmarks(space.schema._replace(metric=as_metric("sqeuclidean")), centers)
     return KMeansResult(labels, n_iter, landmarks, centers, inertia, converged)
 
 

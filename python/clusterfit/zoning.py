@@ -19,6 +19,8 @@ from .voting import VoteResult, choose_k
 
 #: The vote on the number of zones looks at no more cells than this.
 _VOTING_CELLS = 8000
+#: Fields are smooth and have few zones, so a few runs find the best of their optima.
+_RUNS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +105,7 @@ def zone(
         )
     # On few cells, `sampled` takes them all, and is `fasterpam`.
     fit = fit_kmedoids(
-        space, vote.n_clusters if vote else counts[0], method="sampled", n_init=None, seed=seed
+        space, vote.n_clusters if vote else counts[0], method="sampled", n_init=_RUNS, seed=seed
     )
 
     medoids = cells[fit.medoids]

@@ -156,7 +156,7 @@ impl<T: Real> KMeans<'_, T> {
 }
 
 fn mean_variance<T: Real>(points: &Points<T>, weights: &Weights, exec: &Exec) -> Result<f64> {
-    let labels = memory::filled(points.n_objects(), 0)?;
+    let labels = memory::zeroed(points.n_objects())?;
     let whole = Centroids::new(points, &labels, 1, weights, exec)?;
     let squares = whole.scatter(points, &labels, weights, |square| square, exec)?;
     Ok(squares[0] / whole.masses[0] / points.recipe.n_features as f64)

@@ -6,6 +6,7 @@ use super::alternate::Clusters;
 use super::seeding::{Field, Seeding};
 use super::swap::Solution;
 use super::{Random, check_options, sampled};
+use crate::distance::Cached;
 use crate::distance::sums::sums_to;
 use crate::matrix::blocks;
 use crate::weights::Weights;
@@ -153,6 +154,9 @@ impl KMedoids<'_> {
         random: &mut Random,
         exec: &Exec,
     ) -> Result<(Vec<usize>, usize)> {
+        let swaps = self.method != KMedoidsMethod::Alternate && self.max_iter > 0;
+        let cached = if swaps { Cached::new(source, exec)? } else { None };
+        let source = cached.as_ref().map_or(source, |cached| cached);
         let panel = source.panel(Objects::all(source.n_objects()), exec)?;
         let field = Field::new(source, &*panel, weights, exec)?;
         let mut best = Solution::new(&field, self.start(&field, random)?)?;

@@ -4,26 +4,26 @@
 //! than being summed anew. And where distances are dear, a row is skipped while the centres have
 //! moved less than the margin between its nearest two (Hamerly 2010, doi:10.1137/1.9781611972801.12).
 
+mod step;
+
 use std::borrow::Cow;
-use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
 
+use self::step::{Rows, Step};
 use super::KMeansFit;
-use crate::distance::centroids::Centroids;
-use crate::distance::nearest::{Nearest, as_index};
+use crate::distance::centroids::{Centroids, sum_of_squares};
 use crate::distance::tile::WIDTH;
-use crate::distance::{Formula, Packed, PointPanel, padded};
+use crate::distance::{Formula, Packed, padded};
 use crate::exec::SCALAR;
-use crate::matrix::blocks;
 use crate::memory::{self, Aligned};
-use crate::real::{Lanes, greater, load, vectors};
+use crate::real::greater;
 use crate::weights::Weights;
-use crate::{Error, Exec, Objects, Points, Real, Result, Source};
+use crate::{Error, Exec, Points, Real, Result, Source};
 
 const ROWS_PER_TASK: usize = 8 * WIDTH;
 /// Margins pay for themselves from this many steps a row.
-const BOUNDED_COST: usize = 400;
+const BOUNDED_COST: usize = 100;
 
 /// A row that changed cluster, and the cluster that it left.
 type Move = (usize, usize);
@@ -61,10 +61,10 @@ impl<'a, T: Real> Lloyd<'a, T> {
             exec,
             centers,
             n_clusters,
-            labels: memory::filled(count, 0)?,
-            indices: Aligned::filled(padded(count), T::ZERO)?,
-            margins: bounded.then(|| memory::filled(count, 0.0)).transpose()?,
-            drifts: memory::filled(n_clusters, 0.0)?,
+            labels: memory::zeroed(count)?,
+            indices: Aligned::zeroed(padded(count))?,
+            margins: bounded.then(|| memory::zeroed(count)).transpose()?,
+            drifts: memory::zeroed(n_clusters)?,
         })
     }
 
@@ -150,7 +150,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
 
     /// The sums of all clusters, and how many rows with weight each has, after filling empty ones.
     fn sum_anew(&mut self) -> Result<(Centroids, Vec<usize>)> {
-        let mut sizes = memory::filled(self.n_clusters, 0)?;
+        let mut sizes = memory::zeroed(self.n_clusters)?;
         for (row, &label) in self.labels.iter().enumerate() {
             sizes[label] += usize::from(self.weights.get(row) > 0.0);
         }
@@ -210,135 +210,22 @@ impl<'a, T: Real> Lloyd<'a, T> {
     }
 
     fn distances_to_centers(&self) -> Result<Vec<f64>> {
-        let mut distances = memory::filled(self.labels.len(), 0.0)?;
+        let mut distances = memory::zeroed(self.labels.len())?;
         let work = distances.len() * (self.points.cost() + SCALAR) * 8;
         self.exec.for_each(
             work,
             distances.chunks_mut(ROWS_PER_TASK).enumerate(),
             |(task, distances)| {
-                for (row, distance) in (task * ROWS_PER_TASK..).zip(distances) {
-                    let pairs = self.points.row(row).iter().zip(self.center(self.labels[row]));
-                    *distance =
-                        pairs.map(|(value, center)| (value.wide() - center.wide()).powi(2)).sum();
-                }
+                dispatch!(self.exec.level, _ => {
+                    for (row, distance) in (task * ROWS_PER_TASK..).zip(distances) {
+                        let (point, center) = (self.points.row(row), self.center(self.labels[row]));
+                        let difference = |value, center: T, _| value - center.wide();
+                        *distance = sum_of_squares(point, center, center, difference);
+                    }
+                });
                 Ok(())
             },
         )?;
         Ok(distances)
-    }
-}
-
-/// One task's share of the state.
-struct Rows<'a, T> {
-    first: usize,
-    labels: &'a mut [usize],
-    indices: &'a mut [T],
-    margins: Option<&'a mut [f64]>,
-    moves: Vec<Move>,
-}
-
-impl<T: Real> Rows<'_, T> {
-    #[inline(always)]
-    fn relabel(&mut self, position: usize, index: T, record: bool) {
-        let left = std::mem::replace(&mut self.labels[position], as_index(index));
-        self.indices[position] = index;
-        if record {
-            self.moves.push((self.first + position, left));
-        }
-    }
-}
-
-/// One assignment step.
-struct Step<'a, T: Real> {
-    points: &'a Points<'a, T>,
-    packed: &'a Packed<T>,
-    centers: Points<'a, T>,
-    drifts: &'a [f64],
-    record: bool,
-    exec: &'a Exec<'a>,
-}
-
-impl<T: Real> Step<'_, T> {
-    fn assign(&self, mut rows: Rows<T>) -> Result<Vec<Move>> {
-        let Some(margins) = rows.margins.take() else { return self.assign_all(rows) };
-        let mut doubtful = Vec::with_capacity(margins.len());
-        for (row, (margin, &label)) in (rows.first..).zip(margins.iter_mut().zip(&*rows.labels)) {
-            *margin -= self.drifts[label];
-            if margin.is_nan() || *margin <= 0.0 {
-                doubtful.push(row);
-            }
-        }
-        // Packing the doubtful rows anew costs about as much as comparing them with 16 centres.
-        let n_clusters = self.drifts.len();
-        let sparse = doubtful.len() * (n_clusters + 16) < margins.len() * n_clusters;
-        let all = Objects::Span(rows.first, rows.first + margins.len());
-        let slack = T::EPSILON * (self.points.recipe.n_features + 64) as f64;
-        for objects in if sparse { Objects::List(&doubtful) } else { all }.chunks(WIDTH) {
-            let nearest = match objects {
-                Objects::Span(start, end) => self.nearest(self.packed, start..end)?,
-                Objects::List(_) => {
-                    self.nearest(&self.points.pack(objects, self.exec)?, 0..objects.len())?
-                }
-            };
-            for (lane, position) in objects.iter().map(|row| row - all.get(0)).enumerate() {
-                let (first, second) =
-                    (nearest.first.0[lane].wide().sqrt(), nearest.second.0[lane].wide().sqrt());
-                // A distance that overflowed says only that the centre is far.
-                margins[position] = if second.is_finite() {
-                    second - first - slack * (second + first)
-                } else {
-                    0.0
-                };
-                if nearest.index.0[lane] != rows.indices[position] {
-                    rows.relabel(position, nearest.index.0[lane], self.record);
-                }
-            }
-        }
-        Ok(rows.moves)
-    }
-
-    fn assign_all(&self, mut rows: Rows<T>) -> Result<Vec<Move>> {
-        for block in blocks(0..rows.labels.len(), WIDTH) {
-            let nearest =
-                self.nearest(self.packed, rows.first + block.start..rows.first + block.end)?;
-            dispatch!(self.exec.level, simd => self.relabel_changed(simd, &mut rows, block, &nearest.index.0));
-        }
-        Ok(rows.moves)
-    }
-
-    #[inline(always)]
-    fn relabel_changed<S: Simd>(
-        &self,
-        simd: S,
-        rows: &mut Rows<T>,
-        block: Range<usize>,
-        indices: &[T],
-    ) {
-        for lane in vectors::<T, S>(simd, block.len().next_multiple_of(Lanes::<T, S>::LEN)) {
-            let mut changed = load(simd, indices, lane)
-                .simd_ne(load(simd, rows.indices, block.start + lane))
-                .to_bitmask();
-            while changed != 0 {
-                let lane = lane + changed.trailing_zeros() as usize;
-                changed &= changed - 1;
-                if lane < block.len() {
-                    rows.relabel(block.start + lane, indices[lane], self.record);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn nearest(
-        &self,
-        packed: &Packed<T>,
-        columns: Range<usize>,
-    ) -> Result<Nearest<crate::distance::tile::Scratch<T, WIDTH>>> {
-        Nearest::among(
-            &PointPanel { rows: &self.centers, packed },
-            Objects::all(self.drifts.len()),
-            columns,
-            self.exec,
-        )
     }
 }

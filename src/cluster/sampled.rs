@@ -162,7 +162,7 @@ impl Sample {
     ) -> Result<Self> {
         let (labels, distances, weights) =
             (&clusters.assignment.labels, &clusters.assignment.distances, clusters.weights);
-        let mut shares = memory::filled(clusters.medoids.len(), 0.0)?;
+        let mut shares = memory::zeroed::<f64>(clusters.medoids.len())?;
         labels.iter().enumerate().for_each(|(row, &label)| shares[label] += weights.get(row));
         let n_clusters = shares.len() as f64;
         shares.iter_mut().for_each(|mass| *mass = 1.0 / (n_clusters * *mass));

@@ -137,7 +137,7 @@ impl<'a, T: Real> Seeding<'a, T> {
         let Field { panel, exec, ref lane_weights, count, .. } = *self.field;
         let tasks = blocks(0..count, BLOCKS_PER_TASK * WIDTH);
         let parts = exec.map(self.field.work(trials.len()), tasks, |objects| {
-            let mut potentials = memory::filled(trials.len(), 0.0)?;
+            let mut potentials = memory::zeroed::<f64>(trials.len())?;
             for columns in blocks(objects, WIDTH) {
                 let (closest, weights) =
                     (&self.closest[columns.start..], &lane_weights[columns.start..]);

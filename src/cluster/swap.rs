@@ -12,7 +12,7 @@ use rand::RngExt;
 
 use super::Random;
 use super::seeding::{Field, pick};
-use crate::distance::nearest::{Nearest, absorb, as_index};
+use crate::distance::nearest::{Nearest, NearestInBlock, absorb, as_index};
 use crate::distance::tile::{Tile, WIDTH, fill_row, sweep};
 use crate::distance::{Panel, STRIP, padded};
 use crate::matrix::blocks;
@@ -36,7 +36,7 @@ pub(super) struct Solution<'a, T> {
 
 impl<'a, T: Real> Solution<'a, T> {
     pub fn new(field: &'a Field<'a, T>, medoids: Vec<usize>) -> Result<Self> {
-        let lanes = || Aligned::filled(padded(field.count), T::ZERO);
+        let lanes = || Aligned::zeroed(padded(field.count));
         let mut nearest = Nearest { first: lanes()?, second: lanes()?, index: lanes()? };
         let results = nearest
             .first
@@ -48,8 +48,8 @@ impl<'a, T: Real> Solution<'a, T> {
             field.work(medoids.len()),
             tasks,
             |(columns, ((first, second), index))| {
-                let found =
-                    Nearest::among(field.panel, Objects::List(&medoids), columns, field.exec)?;
+                let mut found = NearestInBlock::new();
+                found.find(field.panel, Objects::List(&medoids), columns, field.exec)?;
                 for (target, found) in
                     [(first, &found.first), (second, &found.second), (index, &found.index)]
                 {
@@ -137,7 +137,9 @@ impl<'a, T: Real> Solution<'a, T> {
             0..candidates.len(),
             width * (self.field.count / 512).clamp(1, 8),
         ))?;
-        let (mut done, mut idle) = (0, 0);
+        let (mut done, mut idle, mut near_misses) = (0, 0, Vec::new());
+        // Picking columns out of a stored matrix costs nearly as much as reading all of it.
+        let revisits = candidates.len() >= 4096 && self.field.source.as_points().is_some();
         while idle < batches.len() && done / batches.len() < max_passes {
             let batch = batches[(self.first_candidate + done) % batches.len()].clone();
             let work = self.field.work(batch.len());
@@ -145,9 +147,29 @@ impl<'a, T: Real> Solution<'a, T> {
                 .field
                 .exec
                 .map(work, blocks(batch.clone(), width), |columns| self.screen(panel, columns))?;
-            let priced = changes.into_iter().flatten().zip(candidates.slice(batch).iter());
-            let swapped = self.try_in_turn(priced.filter(|&(change, _)| change < 0.0).collect())?;
-            (done, idle) = (done + 1, if swapped { 0 } else { idle + 1 });
+            let mut priced: Vec<_> =
+                changes.into_iter().flatten().zip(candidates.slice(batch).iter()).collect();
+            priced.retain(|&(change, candidate)| {
+                (revisits || change < 0.0) && self.field.weights.get(candidate) > 0.0
+            });
+            priced.sort_unstable_by(|first, second| {
+                first.0.total_cmp(&second.0).then(first.1.cmp(&second.1))
+            });
+            let mut swapped =
+                self.try_in_turn(&priced[..priced.partition_point(|&(change, _)| change < 0.0)])?;
+            done += 1;
+            if revisits {
+                // Most later swaps are by candidates that came close, so those are settled first,
+                // at a fraction of the cost of the passes that they would take.
+                near_misses
+                    .extend(priced.iter().take(priced.len() / 16).map(|&(_, candidate)| candidate));
+                if done % batches.len() == 0 && idle + 1 < batches.len() {
+                    let before = memory::collect(self.medoids.iter().copied())?;
+                    self.descend_within(&std::mem::take(&mut near_misses), max_passes)?;
+                    swapped |= self.medoids != before;
+                }
+            }
+            idle = if swapped { 0 } else { idle + 1 };
             if swapped
                 && self.medoids.iter().all(|medoid| self.origin.binary_search(medoid).is_ok())
             {
@@ -158,13 +180,9 @@ impl<'a, T: Real> Solution<'a, T> {
     }
 
     /// Swaps in the candidates that still gain, best first. Returns whether any did.
-    fn try_in_turn(&mut self, mut promising: Vec<(f64, usize)>) -> Result<bool> {
-        promising.retain(|&(_, candidate)| self.field.weights.get(candidate) > 0.0);
-        promising.sort_unstable_by(|first, second| {
-            first.0.total_cmp(&second.0).then(first.1.cmp(&second.1))
-        });
+    fn try_in_turn(&mut self, promising: &[(f64, usize)]) -> Result<bool> {
         let (mut swapped, mut misses, patience) = (false, 0, 2 + promising.len() / 32);
-        for (_, candidate) in promising {
+        for &(_, candidate) in promising {
             self.enter(candidate)?;
             if let Some(slot) = self.best_swap()? {
                 self.swap(slot, candidate)?;
@@ -184,8 +202,8 @@ impl<'a, T: Real> Solution<'a, T> {
     fn screen(&self, panel: &dyn Panel<T>, columns: Range<usize>) -> Result<Vec<f64>> {
         let Field { exec, count, .. } = *self.field;
         let width = padded(columns.len());
-        let mut gains = Aligned::filled(width, T::ZERO)?;
-        let mut removals = Aligned::filled(self.medoids.len() * width, T::ZERO)?;
+        let mut gains = Aligned::zeroed(width)?;
+        let mut removals = Aligned::zeroed(self.medoids.len() * width)?;
         sweep(panel, Objects::all(count), columns.clone(), exec, |tile| {
             dispatch!(exec.level, simd => self.price_tile(simd, &tile, &mut gains, &mut removals));
         })?;
@@ -251,7 +269,7 @@ impl<'a, T: Real> Solution<'a, T> {
     /// The medoid to give up for the entering object, if that gains more than rounding could.
     /// So the loss truly falls with every swap, and the search must end.
     fn best_swap(&self) -> Result<Option<usize>> {
-        let (mut gain, mut removals) = (0.0, memory::filled(self.medoids.len(), 0.0)?);
+        let (mut gain, mut removals) = (0.0, memory::zeroed::<f64>(self.medoids.len())?);
         let Nearest { first, second, index } = &self.nearest;
         let states =
             first.iter().zip(second.iter()).zip(index.iter().zip(self.field.lane_weights.iter()));
@@ -277,7 +295,7 @@ impl<'a, T: Real> Solution<'a, T> {
         );
         let Nearest { first, second, index } = &mut self.nearest;
         // Only the objects that lose one of their nearest two must look at all medoids again.
-        let (mut bereft, mut n_bereft) = (memory::filled(count + 1, 0)?, 0);
+        let (mut bereft, mut n_bereft) = (memory::zeroed(count + 1)?, 0);
         for (object, (leaving, second)) in
             self.leaving[..count].iter().zip(second.iter()).enumerate()
         {
@@ -291,8 +309,9 @@ impl<'a, T: Real> Solution<'a, T> {
             index,
             exec,
         );
+        let mut found = NearestInBlock::new();
         for objects in Objects::List(&bereft[..n_bereft]).chunks(WIDTH) {
-            let found = Nearest::among(
+            found.find(
                 &*source.panel(objects, exec)?,
                 Objects::List(&self.medoids),
                 0..objects.len(),

@@ -1,6 +1,7 @@
 //! Cluster means, and squared distances to them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 
@@ -61,20 +62,21 @@ impl Centroids {
     ) -> Result<Self> {
         let n_features = points.recipe.n_features;
         let anchors = Self::first_members(points, labels, n_clusters, weights)?;
-        let empty = || Ok((memory::filled(anchors.len(), 0.0)?, memory::filled(n_clusters, 0.0)?));
+        let empty = || Ok((memory::zeroed(anchors.len())?, memory::zeroed(n_clusters)?));
         let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
-        let parts = exec.map(labels.len() * (n_features + SCALAR) * 8, tasks, |rows| {
+        let parts = exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
             let (mut sums, mut masses) = empty()?;
             dispatch!(exec.level, _ => {
-                for (row, &label) in rows.clone().zip(&labels[rows]).filter(|(_, label)| **label != IGNORED) {
-                    let (weight, start) = (weights.get(row), label * n_features);
-                    masses[label] += weight;
-                    accumulate(&mut sums[start..], &anchors[start..], points.row(row), weight);
-                }
+                visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
+                    let (weight, start) = (weights.get(row), cluster * point.len());
+                    masses[cluster] += weight;
+                    accumulate(&mut sums[start..], &anchors[start..], point, weight);
+                });
             });
             Ok((sums, masses))
         })?;
-        let (mut sums, mut masses) = empty()?;
+        let mut parts = parts.into_iter();
+        let (mut sums, mut masses) = parts.next().map_or_else(empty, Ok)?;
         for part in parts {
             add_to(&mut sums, &part.0);
             add_to(&mut masses, &part.1);
@@ -89,7 +91,7 @@ impl Centroids {
         weights: &Weights,
     ) -> Result<Vec<f64>> {
         let n_features = points.recipe.n_features;
-        let mut anchors = memory::filled(n_clusters * n_features, 0.0)?;
+        let mut anchors = memory::zeroed(n_clusters * n_features)?;
         let mut seen = memory::filled(n_clusters, false)?;
         let firsts = labels.iter().enumerate().filter(|&(row, &label)| {
             label != IGNORED && weights.get(row) > 0.0 && !std::mem::replace(&mut seen[label], true)
@@ -148,14 +150,16 @@ impl Centroids {
         let (n_clusters, n_features) = (self.masses.len(), self.n_features);
         let offsets = memory::collect(self.means()?.into_iter().map(|mean| mean.offset))?;
         let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
-        exec.map(labels.len() * (n_features + SCALAR) * 8, tasks, |rows| {
+        exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
             let mut states = memory::filled(n_clusters, start.clone())?;
+            let difference = |value, anchor, offset| value - anchor - offset;
             dispatch!(exec.level, _ => {
-                for (row, &label) in rows.clone().zip(&labels[rows]).filter(|(_, label)| **label != IGNORED) {
-                    let start = label * n_features;
-                    let deviation = squared_deviation(points.row(row), &self.anchors[start..], &offsets[start..]);
-                    visit(&mut states[label], row, deviation);
-                }
+                visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
+                    let start = cluster * point.len();
+                    let (anchor, offset) = (&self.anchors[start..], &offsets[start..]);
+                    let deviation = sum_of_squares(point, anchor, offset, difference);
+                    visit(&mut states[cluster], row, deviation);
+                });
             });
             Ok(states)
         })
@@ -171,7 +175,7 @@ impl Centroids {
         exec: &Exec,
     ) -> Result<Vec<f64>> {
         let visit = |total: &mut f64, row, deviation| *total += weights.get(row) * term(deviation);
-        let mut totals = memory::filled(self.masses.len(), 0.0)?;
+        let mut totals = memory::zeroed(self.masses.len())?;
         self.fold_deviations(points, labels, 0.0, visit, exec)?
             .iter()
             .for_each(|part| add_to(&mut totals, part));
@@ -179,9 +183,9 @@ impl Centroids {
     }
 }
 
-/// Rows are short, so these two loops take four features at a time and leave the rest to scalars;
+/// Rows are short, so these two loops take a few features at a time and leave the rest to scalars;
 /// the compiler's own choice of 32 at a time would never start.
-const GROUP: usize = 4;
+const GROUP: usize = 8;
 
 #[inline(always)]
 fn accumulate<T: Real>(sums: &mut [f64], anchor: &[f64], point: &[T], weight: f64) {
@@ -197,21 +201,64 @@ fn accumulate<T: Real>(sums: &mut [f64], anchor: &[f64], point: &[T], weight: f6
     }
 }
 
+/// The sum over a point's features of the squared `difference(value, first, second)`.
 #[inline(always)]
-fn squared_deviation<T: Real>(point: &[T], anchor: &[f64], offset: &[f64]) -> f64 {
-    let square = |value: T, anchor: f64, offset: f64| (value.wide() - anchor - offset).powi(2);
-    let (anchor, last_anchor) = anchor[..point.len()].as_chunks::<GROUP>();
-    let (offset, last_offset) = offset[..point.len()].as_chunks::<GROUP>();
+pub(crate) fn sum_of_squares<T: Real, U: Copy>(
+    point: &[T],
+    first: &[U],
+    second: &[U],
+    difference: impl Fn(f64, U, U) -> f64,
+) -> f64 {
+    let square = |value: T, first, second| difference(value.wide(), first, second).powi(2);
+    let (first, last_first) = first[..point.len()].as_chunks::<GROUP>();
+    let (second, last_second) = second[..point.len()].as_chunks::<GROUP>();
     let (point, last_point) = point.as_chunks::<GROUP>();
-    let mut totals = [0.0; GROUP];
-    for ((point, anchor), offset) in point.iter().zip(anchor).zip(offset) {
-        totals = std::array::from_fn(|lane| {
-            totals[lane] + square(point[lane], anchor[lane], offset[lane])
-        });
+    let mut total = 0.0;
+    if !point.is_empty() {
+        let mut totals = [0.0; GROUP];
+        for ((point, first), second) in point.iter().zip(first).zip(second) {
+            totals = std::array::from_fn(|lane| {
+                totals[lane] + square(point[lane], first[lane], second[lane])
+            });
+        }
+        let halves: [f64; GROUP / 2] =
+            std::array::from_fn(|lane| totals[lane] + totals[lane + GROUP / 2]);
+        total = (halves[0] + halves[2]) + (halves[1] + halves[3]);
     }
-    let mut total = (totals[0] + totals[2]) + (totals[1] + totals[3]);
-    for ((&value, &anchor), &offset) in last_point.iter().zip(last_anchor).zip(last_offset) {
-        total += square(value, anchor, offset);
+    for ((&value, &first), &second) in last_point.iter().zip(last_first).zip(last_second) {
+        total += square(value, first, second);
     }
     total
+}
+
+/// Calls `visit(row, cluster, point)` for the rows that are not ignored. The narrowest tables get a
+/// loop of their own, in which the loops over features vanish.
+#[inline(always)]
+fn visit_rows<T: Real>(
+    points: &Points<T>,
+    labels: &[usize],
+    rows: Range<usize>,
+    mut visit: impl FnMut(usize, usize, &[T]),
+) {
+    #[inline(always)]
+    fn run<T: Real>(
+        points: &Points<T>,
+        labels: &[usize],
+        rows: Range<usize>,
+        n_features: usize,
+        visit: &mut impl FnMut(usize, usize, &[T]),
+    ) {
+        for (row, &label) in rows.clone().zip(&labels[rows]) {
+            if label != IGNORED {
+                visit(row, label, &points.row(row)[..n_features]);
+            }
+        }
+    }
+    match points.recipe.n_features {
+        1 => run(points, labels, rows, 1, &mut visit),
+        2 => run(points, labels, rows, 2, &mut visit),
+        3 => run(points, labels, rows, 3, &mut visit),
+        4 => run(points, labels, rows, 4, &mut visit),
+        n_features => run(points, labels, rows, n_features, &mut visit),
+    }
 }

@@ -8,6 +8,7 @@ use super::{STRIP, padded};
 use crate::exec::SCALAR;
 use crate::memory::Aligned;
 use crate::real::{Lanes, load, splat, store, vectors};
+use crate::transpose::transpose;
 use crate::{Exec, Real, Result};
 
 /// One strip of points: for each feature, its value at 32 points.
@@ -29,17 +30,15 @@ impl<T: Real> Packed<T> {
         point: impl Fn(usize) -> &'a [T] + Sync,
         exec: &Exec,
     ) -> Result<Self> {
-        let mut values = Aligned::filled(padded(count) * n_features, T::ZERO)?;
+        let mut values = Aligned::zeroed(padded(count) * n_features)?;
         let work = values.len() * SCALAR;
-        let tasks =
-            values.as_chunks_mut::<STRIP>().0.chunks_mut(Self::STRIPS_PER_TASK * n_features);
+        let tasks = values.chunks_mut(Self::STRIPS_PER_TASK * STRIP * n_features);
         exec.for_each(work, tasks.enumerate(), |(task, strips)| {
             let numbers = task * Self::STRIPS_PER_TASK..;
-            for (number, strip) in numbers.zip(strips.chunks_exact_mut(n_features)) {
-                for lane in 0..STRIP {
-                    let coordinates = point((number * STRIP + lane).min(count - 1));
-                    strip.iter_mut().zip(coordinates).for_each(|(line, &value)| line[lane] = value);
-                }
+            for (number, strip) in numbers.zip(strips.chunks_exact_mut(STRIP * n_features)) {
+                let points: [_; STRIP] =
+                    std::array::from_fn(|lane| point((number * STRIP + lane).min(count - 1)));
+                transpose(&points, strip, STRIP, exec);
             }
             Ok(())
         })?;

@@ -17,6 +17,7 @@
 //! origin keeps its digits. [`Points`] compute their tiles and [`Stored`] matrices copy them;
 //! no algorithm knows which it has, except to take a shortcut that coordinates allow.
 
+mod cached;
 pub(crate) mod centroids;
 mod formula;
 mod kernel;
@@ -35,6 +36,7 @@ pub(crate) mod tile;
 
 use std::ops::Range;
 
+pub(crate) use cached::Cached;
 pub(crate) use formula::Formula;
 pub(crate) use kernel::Packed;
 pub use metric::Metric;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::tile::{Scratch, Tile, WIDTH, sweep};
-use super::{Panel, Source};
+use super::{Panel, Source, padded};
 use crate::exec::SCALAR;
 use crate::real::{load, splat, store, vectors};
 use crate::{Exec, Objects, Real, Result, error::ensure, memory};
@@ -21,22 +21,32 @@ pub(crate) struct Nearest<V> {
     pub index: V,
 }
 
-impl<T: Real> Nearest<Scratch<T, WIDTH>> {
-    /// The nearest of `centers` for at most [`WIDTH`] columns. Ties go to the earlier centre.
+/// The same for one block of objects, on the stack.
+pub(crate) type NearestInBlock<T> = Nearest<Scratch<T, WIDTH>>;
+
+impl<T: Real> NearestInBlock<T> {
     #[inline(always)]
-    pub fn among(
+    pub fn new() -> Self {
+        let empty = || Scratch([T::ZERO; WIDTH]);
+        Self { first: empty(), second: empty(), index: empty() }
+    }
+
+    /// Finds the nearest of `centers` for at most [`WIDTH`] columns. Ties go to the earlier centre.
+    pub fn find(
+        &mut self,
         panel: &dyn Panel<T>,
         centers: Objects,
         columns: Range<usize>,
         exec: &Exec,
-    ) -> Result<Self> {
-        let [first, second, index] =
-            [T::INFINITY, T::INFINITY, T::ZERO].map(|value| Scratch([value; WIDTH]));
-        let mut nearest = Self { first, second, index };
-        sweep(panel, centers, columns, exec, |tile| {
-            absorb(&tile, &mut nearest.first.0, &mut nearest.second.0, &mut nearest.index.0, exec);
-        })?;
-        Ok(nearest)
+    ) -> Result<()> {
+        let Self { first: Scratch(first), second: Scratch(second), index: Scratch(index) } = self;
+        let width = padded(columns.len());
+        dispatch!(exec.level, _ => {
+            first[..width].fill(T::INFINITY);
+            second[..width].fill(T::INFINITY);
+            index[..width].fill(T::ZERO);
+        });
+        sweep(panel, centers, columns, exec, |tile| absorb(&tile, first, second, index, exec))
     }
 }
 
@@ -105,7 +115,7 @@ impl<T: Real> Assignment<T> {
     const PER_TASK: usize = 8 * WIDTH;
 
     pub fn with_length(count: usize) -> Result<Self> {
-        Ok(Self { labels: memory::filled(count, 0)?, distances: memory::filled(count, T::ZERO)? })
+        Ok(Self { labels: memory::zeroed(count)?, distances: memory::zeroed(count)? })
     }
 
     pub fn update(
@@ -122,10 +132,11 @@ impl<T: Real> Assignment<T> {
             work,
             objects.chunks(Self::PER_TASK).zip(results),
             |(objects, (labels, distances))| {
+                let mut nearest = NearestInBlock::new();
                 // Packed block by block, so that no second copy of the data is made.
                 let results = labels.chunks_mut(WIDTH).zip(distances.chunks_mut(WIDTH));
                 for (objects, (labels, distances)) in objects.chunks(WIDTH).zip(results) {
-                    let nearest = Nearest::among(
+                    nearest.find(
                         &*source.panel(objects, exec)?,
                         centers,
                         0..objects.len(),
@@ -134,8 +145,8 @@ impl<T: Real> Assignment<T> {
                     distances.copy_from_slice(&nearest.first.0[..objects.len()]);
                     labels
                         .iter_mut()
-                        .zip(nearest.index.0)
-                        .for_each(|(label, index)| *label = as_index(index));
+                        .zip(&nearest.index.0)
+                        .for_each(|(label, &index)| *label = as_index(index));
                 }
                 Ok(())
             },

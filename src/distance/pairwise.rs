@@ -2,10 +2,14 @@
 
 use fearless_simd::dispatch;
 
-use super::Source;
 use super::tile::{WIDTH, sweep};
+use super::{Source, padded};
 use crate::matrix::blocks;
+use crate::transpose::transpose;
 use crate::{Exec, Objects, Real, Result, Scale, error::ensure, memory};
+
+/// From this cost of a pair on, copying the mirror image is faster than computing it.
+const MIRRORED_COST: usize = 64;
 
 /// The row-major matrix of dissimilarities between all objects.
 ///
@@ -19,7 +23,7 @@ use crate::{Exec, Objects, Real, Result, Scale, error::ensure, memory};
 /// ```
 pub fn pairwise_distances<T: Real>(source: &dyn Source<T>, exec: &Exec) -> Result<Vec<T>> {
     let all = Objects::all(source.n_objects());
-    let mut matrix = memory::filled(all.len().saturating_mul(all.len()), T::ZERO)?;
+    let mut matrix = memory::zeroed(all.len().saturating_mul(all.len()))?;
     pairwise_distances_into(source, all, all, &mut matrix, exec)?;
     Ok(matrix)
 }
@@ -41,27 +45,43 @@ pub fn pairwise_distances_into<T: Real>(
     if matrix.is_empty() {
         return Ok(());
     }
-    let (panel, unit) = (source.panel(columns, exec)?, source.unit());
+    fill_matrix(source, rows, columns, source.unit(), matrix, exec)
+}
+
+/// Writes the values of tiles, times `unit`.
+pub(super) fn fill_matrix<T: Real>(
+    source: &dyn Source<T>,
+    rows: Objects,
+    columns: Objects,
+    unit: Scale,
+    matrix: &mut [T],
+    exec: &Exec,
+) -> Result<()> {
+    let (panel, n_columns) = (source.panel(columns, exec)?, columns.len());
+    let mirrored = source.cost() >= MIRRORED_COST && rows.iter().eq(columns.iter());
     // A band of about 2 MB, one huge page, so that two threads do not wait for the same page fault.
-    let height = ((1 << 18) / n_columns).min(n_rows / 8).max(16).next_multiple_of(8);
+    let height = padded(((1 << 18) / n_columns).min(rows.len() / 8).max(1));
     let work = matrix.len() * (source.cost() + 16);
-    let bands = rows.chunks(height).zip(matrix.chunks_mut(height * n_columns));
-    exec.for_each(work, bands, |(rows, band)| {
-        for columns in blocks(0..n_columns, WIDTH) {
+    let bands = blocks(0..rows.len(), height).zip(matrix.chunks_mut(height * n_columns));
+    exec.for_each(work, bands, |(positions, band)| {
+        for columns in blocks(if mirrored { positions.start } else { 0 }..n_columns, WIDTH) {
             exec.check()?;
-            sweep(&*panel, rows, columns.clone(), exec, |tile| {
+            sweep(&*panel, rows.slice(positions.clone()), columns.clone(), exec, |tile| {
                 for (row, values) in tile.rows() {
-                    copy_scaled(
-                        &values[..columns.len()],
-                        unit,
-                        &mut band[row * n_columns..][columns.clone()],
-                        exec,
-                    );
+                    let target = &mut band[row * n_columns..][columns.clone()];
+                    copy_scaled(&values[..columns.len()], unit, target, exec);
                 }
             })?;
         }
         Ok(())
-    })
+    })?;
+    for band in blocks(0..rows.len(), height).filter(|_| mirrored) {
+        exec.check()?;
+        let (above, below) = matrix.split_at_mut(band.start * n_columns);
+        let columns = memory::collect(above.chunks_exact(n_columns).map(|row| &row[band.clone()]))?;
+        transpose(&columns, below, n_columns, exec);
+    }
+    Ok(())
 }
 
 fn copy_scaled<T: Real>(values: &[T], unit: Scale, target: &mut [T], exec: &Exec) {

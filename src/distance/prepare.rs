@@ -108,12 +108,12 @@ impl<T: Real> Table<'_, T> {
     /// The rows at length one, after subtracting each row's mean if `centred`.
     fn normalised(&self, centred: bool, exec: &Exec) -> Result<Vec<T>> {
         let Matrix { values, n_columns } = self.matrix;
-        let mut normalised = memory::filled(values.len(), T::ZERO)?;
+        let mut normalised = memory::zeroed(values.len())?;
         let size = self.rows_per_task() * n_columns;
         let tasks = values.chunks(size).zip(normalised.chunks_mut(size));
         let first_flat_rows =
             exec.map(values.len() * 4 * SCALAR, tasks, |(values, normalised)| {
-                let mut work = memory::filled(n_columns, 0.0)?;
+                let mut work = memory::zeroed(n_columns)?;
                 let mut rows =
                     values.chunks_exact(n_columns).zip(normalised.chunks_exact_mut(n_columns));
                 Ok(rows.position(|(row, target)| !normalise(row, centred, &mut work, target)))

@@ -23,6 +23,7 @@ use crate::{Exec, Matrix, Objects, Real, Result, Scale, error::ensure, memory};
 /// assert!(Stored::square(Matrix::new(&[0.0, 1.0, 0.0, 0.0], 2)?, &exec).is_err());
 /// # Ok::<(), clusterfit::Error>(())
 /// ```
+#[derive(Clone, Copy)]
 pub struct Stored<'a, T> {
     pub(crate) values: &'a [T],
     pub(crate) layout: Layout,
@@ -67,6 +68,19 @@ impl<'a, T: Real> Stored<'a, T> {
         Ok(stored)
     }
 
+    /// A square matrix that the crate computed, which needs no checks.
+    pub(super) fn derived(values: &'a [T], n_objects: usize) -> Self {
+        Self { values, layout: Layout { n_objects, condensed: false, unit: Scale(0) } }
+    }
+
+    pub(super) fn into_panel(self, objects: Objects) -> Result<Box<dyn Panel<T> + 'a>> {
+        let (start, list) = match objects {
+            Objects::Span(start, _) => (start, None),
+            Objects::List(list) => (0, Some(memory::collect(list.iter().copied())?)),
+        };
+        Ok(Box::new(StoredPanel { stored: self, start, list }))
+    }
+
     /// Where an entry is stored, with the rest of its row after it. A condensed matrix has only
     /// the entries above the diagonal.
     #[inline(always)]
@@ -92,11 +106,7 @@ impl<T: Real> Source<T> for Stored<'_, T> {
     }
 
     fn panel(&self, objects: Objects, _: &Exec) -> Result<Box<dyn Panel<T> + '_>> {
-        let (start, list) = match objects {
-            Objects::Span(start, _) => (start, None),
-            Objects::List(list) => (0, Some(memory::collect(list.iter().copied())?)),
-        };
-        Ok(Box::new(StoredPanel { stored: self, start, list }))
+        self.into_panel(objects)
     }
 
     fn unit(&self) -> Scale {
@@ -109,7 +119,7 @@ impl<T: Real> Source<T> for Stored<'_, T> {
 }
 
 struct StoredPanel<'a, T> {
-    stored: &'a Stored<'a, T>,
+    stored: Stored<'a, T>,
     /// The columns are the objects in `list`, or else those from `start` on.
     start: usize,
     list: Option<Vec<usize>>,
@@ -175,9 +185,23 @@ impl<T: Real> StoredPanel<'_, T> {
 
     #[inline(always)]
     fn gather(&self, row: usize, columns: Objects, factor: T, line: &mut [T]) {
-        for (slot, column) in line.iter_mut().zip(columns.iter()) {
-            let entry = greater(self.stored.entry(row, column) * factor, T::ZERO);
-            *slot = if column == row { T::ZERO } else { entry };
+        let (line, padding) = line.split_at_mut(columns.len());
+        padding.fill(T::ZERO);
+        let read = |column, entry: T| {
+            if column == row { T::ZERO } else { greater(entry * factor, T::ZERO) }
+        };
+        match (columns, self.stored.offset(row, 0)) {
+            (Objects::List(list), Some(start)) => {
+                let entries = &self.stored.values[start..];
+                line.iter_mut()
+                    .zip(list)
+                    .for_each(|(slot, &column)| *slot = read(column, entries[column]));
+            }
+            _ => {
+                for (slot, column) in line.iter_mut().zip(columns.iter()) {
+                    *slot = read(column, self.stored.entry(row, column));
+                }
+            }
         }
     }
 }

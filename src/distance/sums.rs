@@ -130,7 +130,7 @@ pub(crate) fn sums_to<T: Real>(
     queries: Objects,
     exec: &Exec,
 ) -> Result<Vec<f64>> {
-    let mut sums = memory::filled(queries.len(), 0.0)?;
+    let mut sums = memory::zeroed(queries.len())?;
     let width = block_width(queries.len());
     let work = members.len() * queries.len() * source.cost();
     exec.for_each(work, queries.chunks(width).zip(sums.chunks_mut(width)), |(queries, sums)| {
@@ -152,7 +152,7 @@ fn direct<T: Real>(
     visit: &mut dyn FnMut(usize, &[f64]),
 ) -> Result<()> {
     let (panel, count) = (source.panel(queries, exec)?, queries.len());
-    let mut sums = Aligned::filled(padded(count), 0.0)?;
+    let mut sums = Aligned::zeroed(padded(count))?;
     let mut cluster = 0;
     sweep(&*panel, members, 0..count, exec, |tile| {
         dispatch!(exec.level, _ => {

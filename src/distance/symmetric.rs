@@ -49,7 +49,7 @@ impl SumTable {
             groups.iter().map(|members| members.len().next_multiple_of(RUN)).sum::<usize>();
         let length = length.next_multiple_of(WIDTH);
         let mut order = memory::filled(length, groups.rows[0])?;
-        let mut lane_weights = Aligned::filled(length, T::ZERO)?;
+        let mut lane_weights = Aligned::zeroed(length)?;
         let mut clusters = memory::filled(length / RUN, n_clusters - 1)?;
         let mut positions = memory::filled(source.n_objects(), IGNORED)?;
         let mut end = 0;
@@ -62,7 +62,7 @@ impl SumTable {
             end += members.len().next_multiple_of(RUN);
         }
 
-        let mut sums = Aligned::filled(length * n_clusters, 0.0)?;
+        let mut sums = Aligned::zeroed(length * n_clusters)?;
         let mut blocks =
             memory::collect(sums.chunks_mut(n_clusters * WIDTH).zip((0..length).step_by(WIDTH)))?;
         let panel = source.panel(Objects::List(&order), exec)?;

@@ -1,9 +1,11 @@
 //! Tiles of dissimilarities, and the sweep that produces them.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Panel, STRIP, padded};
 use crate::matrix::blocks;
+use crate::memory::Aligned;
 use crate::{Exec, Objects, Real, Result};
 
 /// The values in a tile: 16 kB of `f64`, which leaves most of L1 to the panel.
@@ -13,6 +15,11 @@ pub(crate) const WIDTH: usize = 256;
 pub(crate) const MAX_ROWS: usize = CAPACITY / STRIP;
 /// Often enough to stop within milliseconds, and rarely enough to cost nothing.
 const TILES_PER_CHECK: usize = 64;
+
+thread_local! {
+    /// Clearing a new tile for each sweep would take a tenth of k-means' time.
+    static SPARE: Cell<Option<Aligned<f64>>> = const { Cell::new(None) };
+}
 
 /// Room for floats on the stack, starting on a cache line.
 #[repr(align(64))]
@@ -46,15 +53,18 @@ pub(crate) fn sweep<T: Real>(
     let width = padded(columns.len());
     // A power of two, so that the kernel's groups of four rows come out even.
     let height = 1 << (CAPACITY / width).ilog2();
-    let mut scratch = Scratch([T::ZERO; CAPACITY]);
+    // A sweep inside `reduce` finds the spare taken, and makes its own.
+    let mut spare = SPARE.take().map_or_else(|| Aligned::zeroed(CAPACITY), Ok)?;
+    let scratch: &mut [T] = bytemuck::cast_slice_mut(&mut spare);
     for (count, positions) in (1..).zip(blocks(0..rows.len(), height)) {
         if count % TILES_PER_CHECK == 0 {
             exec.check()?;
         }
-        let values = &mut scratch.0[..positions.len() * width];
+        let values = &mut scratch[..positions.len() * width];
         panel.fill(rows.slice(positions.start..rows.len()), columns.clone(), values, exec);
         reduce(Tile { first: positions.start, width, values });
     }
+    SPARE.set(Some(spare));
     Ok(())
 }
 

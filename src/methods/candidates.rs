@@ -178,7 +178,7 @@ fn silhouette_scores<T: Real>(
             None,
         )?;
     }
-    let mut representatives = memory::filled(cells.n_clusters(), 0)?;
+    let mut representatives = memory::zeroed(cells.n_clusters())?;
     cells.labels.iter().enumerate().for_each(|(row, &cell)| representatives[cell] = row);
 
     let sums = ClusterSums::new(source, &cells, weights, count, exec)?;
@@ -187,7 +187,7 @@ fn silhouette_scores<T: Real>(
     let scorers = scorers.collect::<Result<Vec<_>>>()?;
     let totals = exec.map(count * sums.cost(), Objects::all(count).chunks(block_width(count)), |queries| {
         let width = queries.len();
-        let tables = partitions.iter().map(|partition| memory::filled(partition.n_clusters() * width, 0.0));
+        let tables = partitions.iter().map(|partition| memory::zeroed(partition.n_clusters() * width));
         let mut tables = tables.collect::<Result<Vec<_>>>()?;
         sums.visit(queries, exec, &mut |cell, sums| {
             fearless_simd::dispatch!(exec.level, _ => {

@@ -30,7 +30,7 @@ impl Ledger {
     pub fn new<T: Real>(source: &dyn Source<T>, labels: &[usize], exec: &Exec) -> Result<Self> {
         let count = source.n_objects();
         let mut ledger = Self {
-            labels: memory::filled(count, 0)?,
+            labels: memory::zeroed(count)?,
             sizes: Vec::new(),
             sums: Vec::new(),
             nearest: memory::filled(count, f64::INFINITY)?,
@@ -76,8 +76,11 @@ impl Ledger {
         exec: &Exec,
     ) -> Result<usize> {
         let count = self.labels.len();
+        if (0..count).all(|object| self.silhouette(object) >= -T::TIE) {
+            return Ok(0);
+        }
         let (panel, mut row) =
-            (source.panel(Objects::all(count), exec)?, Aligned::filled(padded(count), T::ZERO)?);
+            (source.panel(Objects::all(count), exec)?, Aligned::zeroed(padded(count))?);
         let mut n_moves = 0;
         for _ in 0..max_sweeps {
             let mut changed = memory::filled(self.sizes.len(), false)?;

@@ -22,9 +22,9 @@ pub(crate) fn merged_totals<T: Real>(
     Objects::List(labels).within(n_clusters)?;
     let panel = source.panel(Objects::all(count), exec)?;
     let (mut row, mut to_union) =
-        (Aligned::filled(padded(count), T::ZERO)?, memory::collect(own.iter().copied())?);
+        (Aligned::zeroed(padded(count))?, memory::collect(own.iter().copied())?);
     let (mut totals, mut to_others) =
-        (memory::filled(n_clusters, f64::INFINITY)?, memory::filled(n_clusters, 0.0)?);
+        (memory::filled(n_clusters, f64::INFINITY)?, memory::zeroed(n_clusters)?);
     // The union's medoid is a member of this cluster...
     for member in (0..count).filter(|&object| labels[object] == cluster) {
         exec.check()?;

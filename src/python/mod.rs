@@ -4,6 +4,7 @@
 //! GIL and call the core. Arrays arrive one-dimensional and contiguous, so no layout can be misread.
 
 mod algorithms;
+mod layout;
 mod ledger;
 mod runtime;
 mod space;
@@ -33,6 +34,8 @@ fn optional_slice<'a>(array: &'a Option<PyReadonlyArray1<f64>>) -> PyResult<Opti
 
 #[pymodule(gil_used = false)]
 mod _clusterfit {
+    #[pymodule_export]
+    use super::layout::to_row_major;
     #[pymodule_export]
     use super::ledger::Ledger;
     #[pymodule_export]

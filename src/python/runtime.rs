@@ -42,7 +42,7 @@ pub fn simd() -> &'static str {
 }
 
 fn configured<'a>() -> Exec<'a> {
-    Exec::new(get_num_threads()).with_simd_cap(SimdLevel::ALL[SIMD_CAP.load(Relaxed)])
+    Exec::capped(get_num_threads(), SimdLevel::ALL[SIMD_CAP.load(Relaxed)])
 }
 
 impl From<Error> for PyErr {

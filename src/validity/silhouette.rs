@@ -63,8 +63,8 @@ impl Silhouette<'_> {
 
         let count = queries.len();
         let sums = ClusterSums::new(source, partition, &weights, count, exec)?;
-        let (mut values, mut neighbor) = (memory::filled(count, 0.0)?, memory::filled(count, 0)?);
-        let (mut within, mut nearest) = (memory::filled(count, 0.0)?, memory::filled(count, 0.0)?);
+        let (mut values, mut neighbor) = (memory::zeroed(count)?, memory::zeroed(count)?);
+        let (mut within, mut nearest) = (memory::zeroed(count)?, memory::zeroed(count)?);
         let width = block_width(count);
         let distances = within.chunks_mut(width).zip(nearest.chunks_mut(width));
         let blocks = queries

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _clusterfit as core
 from .._types import Floats, Integers
 
 _FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
+#: Up to this many values, NumPy rearranges an array faster than a call to the core.
+_SMALL = 10_000
 
 
 def as_floats(data: Any, name: str) -> Floats:
@@ -24,6 +27,12 @@ def as_floats(data: Any, name: str) -> Floats:
         flags = data.flags
         if flags.c_contiguous and flags.aligned:
             return data
+        if flags.f_contiguous and flags.aligned and data.ndim == 2 and data.size > _SMALL:
+            rows = allocate(data.shape, data.dtype)
+            core.to_row_major(data.T.ravel(), len(data), rows.ravel())
+            return rows
+        if data.size <= _SMALL:
+            return data.copy()
     array = as_array(data, name)
     if array.dtype.kind not in "biufO":
         kind = {"U": "text", "S": "text", "T": "text", "c": "complex numbers"}.get(array.dtype.kind)

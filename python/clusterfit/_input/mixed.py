@@ -24,7 +24,7 @@ class Quantity:
         values = _finite_numbers(column, name)
         with np.errstate(over="ignore"):
             if self.low == self.high:
-                return np.sign(values - self.low)
+                return np.asarray(np.sign(values - self.low))
             factor = 0.5 if self.high - self.low == math.inf else 1
             low, high = factor * self.low, factor * self.high
             # Differences count up to 1, so clipping changes none.

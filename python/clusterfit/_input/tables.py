@@ -27,10 +27,7 @@ def as_table(data: Data, name: str = "X", columns: Names | None = None) -> Table
     names: Names | None = None
     if type(data) is not np.ndarray:
         if is_frame(data):
-            from .frames import frame_values, open_frame
-
-            frame = open_frame(data, name, columns)
-            data, names = frame_values(frame, name), tuple(frame.columns)
+            data, names = _frame_values(data, name, columns)
         elif is_sparse(data):
             check_fits(data.shape, np.float64)
             data = data.toarray()
@@ -90,6 +87,19 @@ def check_finite(values: Floats, names: Names | None = None, name: str = "X") ->
             f"{name} has {'NaN' if np.isnan(value) else value} at row {row}, "
             f"column {repr(names[column]) if names else column}; every value must be finite"
         )
+
+
+def _frame_values(data: Data, name: str, columns: Names | None) -> tuple[NDArray[Any], Names]:
+    # Plain NumPy columns need no look at each, which takes narwhals 4 µs a column.
+    dtypes = getattr(getattr(data, "dtypes", None), "tolist", list)()
+    if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(dtypes)):
+        names = tuple(data.columns.tolist())
+        if columns in (None, names) and len(set(names)) == len(names):
+            return data.to_numpy(), names
+    from .frames import frame_values, open_frame
+
+    frame = open_frame(data, name, columns)
+    return frame_values(frame, name), tuple(frame.columns)
 
 
 def _record_columns(

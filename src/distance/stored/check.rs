@@ -8,12 +8,11 @@ use fearless_simd::{dispatch, prelude::*};
 use super::{Stored, prefetch};
 use crate::matrix::blocks;
 use crate::real::{Lanes, greater, load, splat};
+use crate::transpose::{MAX_LANES, transposed};
 use crate::{Error, Exec, Real, Result, error::ensure};
 
 /// The side of the squares in which a matrix is compared with its transpose.
 const SIDE: usize = 128;
-/// The most lanes in a vector.
-const MAX_LANES: usize = 16;
 
 /// The asymmetry that is put down to rounding: enough for distances that came from dot products,
 /// or through single precision.
@@ -137,19 +136,6 @@ impl<T: Real> Square<'_, T> {
         }
         Ok(largest)
     }
-}
-
-/// Transposes a square of vectors: each perfect shuffle moves one bit from row to lane number.
-#[inline(always)]
-fn transposed<T: Real, S: Simd>(mut rows: [Lanes<T, S>; MAX_LANES]) -> [Lanes<T, S>; MAX_LANES] {
-    let half = Lanes::<T, S>::LEN / 2;
-    for _ in 0..Lanes::<T, S>::LEN.ilog2() {
-        let before = rows;
-        for row in 0..half {
-            (rows[2 * row], rows[2 * row + 1]) = before[row].interleave(before[row + half]);
-        }
-    }
-    rows
 }
 
 /// The upper quartile of a spread of positive entries. One huge entry must not excuse faults elsewhere.

@@ -81,7 +81,7 @@ impl<'a, T: Real> Search<'a, T> {
     }
 
     fn row(&self, panel: &dyn Panel<T>, object: usize, count: usize) -> Result<Aligned<T>> {
-        let mut values = Aligned::filled(padded(count), T::ZERO)?;
+        let mut values = Aligned::zeroed(padded(count))?;
         fill_row(panel, object, count, &mut values, self.exec);
         Ok(values)
     }

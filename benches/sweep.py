@@ -1,0 +1,184 @@
+"""Races on random shapes, types and forms, worst ratio first: what the targets do not time.
+
+To hold both sides to AVX2, set CLUSTERFIT_SIMD=avx2 and OPENBLAS_CORETYPE=Haswell.
+"""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import races
+import racing
+from datasets import blobs
+from scipy.spatial.distance import cdist
+from speed import METRICS
+from threadpoolctl import threadpool_limits
+
+import clusterfit as cf
+
+#: The spread of the centres, and how unequal the sizes are.
+STRUCTURES = {"separate": (5, 0), "unequal": (3, 1.5), "overlapping": (0.7, 0), "none": (0, 0)}
+FORMS = {"array": np.asarray, "Fortran": np.asfortranarray, "DataFrame": pd.DataFrame}
+
+
+@dataclass
+class Cell:
+    values: Any
+    labels: np.ndarray
+    n_clusters: int
+    metric: str
+
+    @property
+    def options(self) -> dict[str, float]:
+        return {"p": 2.5} if self.metric == "minkowski" else {}
+
+    @property
+    def matrix(self) -> np.ndarray:
+        values = np.asarray(self.values)
+        return cdist(values, values).astype(values.dtype)
+
+
+def linear(n_columns: int, n_clusters: int) -> float:
+    return min(1e6, 1.6e7 / n_columns, 3e9 / n_columns / n_clusters)
+
+
+def iterated(n_columns: int, n_clusters: int) -> float:
+    return min(1e6, 1e8 / (n_columns + 8) / n_clusters)
+
+
+def quadratic(n_columns: int, _: int) -> float:
+    return math.sqrt(4e8 / (n_columns + 16))
+
+
+def slow(n_columns: int, _: int) -> float:
+    return math.sqrt(3e7 / (n_columns + 8))
+
+
+#: Each job's race, the most rows at which its peer takes about a second, and its metrics.
+PLAIN = ("euclidean",)
+COMMON = ("euclidean", "sqeuclidean", "manhattan", "cosine", "chebyshev", "correlation")
+JOBS: dict[
+    str, tuple[Callable[[Cell], racing.Race], Callable[[int, int], float], tuple[str, ...]]
+] = {
+    "pairwise_distances": (
+        lambda cell: races.distances(cell.values, cell.metric, **cell.options),
+        slow,
+        METRICS,
+    ),
+    "silhouette": (
+        lambda cell: races.silhouette(cell.values, cell.labels, cell.metric),
+        quadratic,
+        COMMON + PLAIN * 3,
+    ),
+    "stored silhouette": (
+        lambda cell: races.silhouette(
+            cell.matrix, np.unique(cell.labels, return_inverse=True)[1], "precomputed"
+        ),
+        quadratic,
+        PLAIN,
+    ),
+    "dunn": (lambda cell: races.dunn(cell.values, cell.labels), quadratic, PLAIN),
+    "davies_bouldin": (lambda cell: races.davies_bouldin(cell.values, cell.labels), linear, PLAIN),
+    "calinski_harabasz": (
+        lambda cell: races.calinski_harabasz(cell.values, cell.labels),
+        linear,
+        PLAIN,
+    ),
+    "kmeans": (lambda cell: races.kmeans(cell.values, cell.n_clusters, 30), iterated, PLAIN),
+    "KMeans estimator": (
+        lambda cell: races.kmeans_estimator(cell.values, cell.n_clusters),
+        iterated,
+        PLAIN,
+    ),
+    "predict": (lambda cell: races.predict(cell.values, cell.n_clusters), linear, PLAIN),
+    "kmedoids": (
+        lambda cell: races.fasterpam(cell.values, cell.n_clusters, cell.metric),
+        quadratic,
+        COMMON,
+    ),
+    "stored kmedoids": (
+        lambda cell: races.fasterpam(cell.matrix, cell.n_clusters, "precomputed"),
+        quadratic,
+        PLAIN,
+    ),
+    "KMedoids estimator": (
+        lambda cell: races.kmedoids_estimator(cell.values, cell.n_clusters),
+        quadratic,
+        PLAIN,
+    ),
+    "choose_k": (lambda cell: races.choose_k(cell.values), slow, PLAIN),
+    "sfc": (lambda cell: races.sfc(cell.values), slow, PLAIN),
+    "zone": (lambda cell: races.zoning(cell.values, min(cell.n_clusters, 20)), quadratic, PLAIN),
+}
+
+
+def draw(job: str, random: np.random.Generator, smallest: bool) -> tuple[Cell, str]:
+    def log_uniform(low: float, high: float) -> int:
+        return round(math.exp(random.uniform(math.log(low), math.log(max(low, high)))))
+
+    _, most_rows, metrics = JOBS[job]
+    metric = str(random.choice(metrics))
+    n_columns = log_uniform(3 if metric in ("cosine", "correlation", "sqcorrelation") else 1, 1024)
+    n_clusters = log_uniform(2, 20 if smallest else 3000)
+    n_rows = 100 if smallest else log_uniform(100, most_rows(n_columns, n_clusters) * 3)
+    n_rows = min(n_rows, max(int(most_rows(n_columns, n_clusters)), 100))
+    n_clusters = min(n_clusters, n_rows // 4)
+    structure, form = str(random.choice(list(STRUCTURES))), str(random.choice(["array", *FORMS]))
+    spread, skew = STRUCTURES[structure]
+    values, labels = blobs(n_rows, n_columns, n_clusters, spread, random.integers(2**32), skew)
+    dtype, text = random.choice(["float32", "float64"]), random.random() < 0.2
+    cell = Cell(
+        FORMS[form](values.astype(dtype)),
+        labels.astype(str) if text else labels,
+        n_clusters,
+        metric,
+    )
+    return (
+        cell,
+        f"{n_rows:,} x {n_columns}, k = {n_clusters}, {metric}, {dtype}, {structure}, {form}{', text labels' * text}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    parser.add_argument("--cells", type=int, default=12, help="for each job; a sixth have 100 rows")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--worst", type=int, default=15, help="how many cells to list")
+    arguments = parser.parse_args()
+
+    print(racing.hardware())
+    all_threads, results = cf.get_num_threads(), []
+    racing.print_header("Job", "Cells", "Worst ratio", "Median", "Answers that differ")
+    for job in arguments.jobs:
+        for number in range(arguments.cells):
+            random = np.random.default_rng([arguments.seed, list(JOBS).index(job), number])
+            cell, title = draw(job, random, smallest=number % 6 == 0)
+            n_threads = 1 if random.random() < 0.3 else all_threads
+            with threadpool_limits(n_threads):
+                outcome = racing.run(JOBS[job][0](cell), 1, seconds_per_turn=0.04, pause=0.03)
+            results.append((outcome, job, f"{title}, {n_threads} thread(s)"))
+        outcomes = [outcome for outcome, _, _ in results[-arguments.cells :]]
+        ratios = [outcome.ratio for outcome in outcomes]
+        racing.print_row(
+            job,
+            len(ratios),
+            f"{min(ratios):.1f}x",
+            f"{np.median(ratios):.1f}x",
+            sum(not outcome.agrees for outcome in outcomes),
+        )
+
+    racing.print_header("Job", "Cell", "Ours", "Peer", "Ratio")
+    results.sort(key=lambda result: result[0].ratio)
+    for position, (outcome, job, title) in enumerate(results):
+        if position < arguments.worst or not outcome.agrees:
+            ratio = f"{outcome.ratio:.1f}x{'' if outcome.agrees else ' (answers differ)'}"
+            racing.print_row(job, title, racing.duration(outcome.seconds), outcome.peer, ratio)
+
+
+if __name__ == "__main__":
+    main()
