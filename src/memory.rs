@@ -99,6 +99,26 @@ impl<T> DerefMut for Aligned<T> {
     }
 }
 
+/// Asks for a value that is needed soon. The processor cannot foresee the jumps between rows, and
+/// without this it reads a large matrix at half the speed. A position out of range does no harm.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<T>(values: &[T], position: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+            hint(sse2, values.as_ptr().wrapping_add(position).cast());
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
+use crate::memory::prefetch;
 use crate::real::{Lanes, load, splat, store};
 use crate::{Exec, Real};
 
@@ -9,9 +10,22 @@ use crate::{Exec, Real};
 pub(crate) const MAX_LANES: usize = 16;
 
 /// Writes `rows[i][j]` to `target[j * stride + i]`. All rows have one length.
-pub(crate) fn transpose<T: Real>(rows: &[&[T]], target: &mut [T], stride: usize, exec: &Exec) {
+/// The caller will next ask for the values that lie `ahead` of these.
+pub(crate) fn transpose<T: Real>(
+    rows: &[&[T]],
+    target: &mut [T],
+    stride: usize,
+    ahead: usize,
+    exec: &Exec,
+) {
     #[inline(always)]
-    fn run<T: Real, S: Simd>(simd: S, rows: &[&[T]], target: &mut [T], stride: usize) {
+    fn run<T: Real, S: Simd>(
+        simd: S,
+        rows: &[&[T]],
+        target: &mut [T],
+        stride: usize,
+        ahead: usize,
+    ) {
         let (lanes, length) = (Lanes::<T, S>::LEN, rows.first().map_or(0, |row| row.len()));
         if rows.len() < lanes || length < lanes {
             for (position, row) in rows.iter().enumerate() {
@@ -27,6 +41,7 @@ pub(crate) fn transpose<T: Real>(rows: &[&[T]], target: &mut [T], stride: usize,
                 let mut square = [splat(simd, T::ZERO); MAX_LANES];
                 for (vector, row) in square[..lanes].iter_mut().zip(&rows[first..first + lanes]) {
                     *vector = load(simd, row, column);
+                    prefetch(row, column + ahead);
                 }
                 for (lane, &vector) in transposed::<T, S>(square)[..lanes].iter().enumerate() {
                     store::<T, S>(vector, target, (column + lane) * stride + first);
@@ -34,7 +49,7 @@ pub(crate) fn transpose<T: Real>(rows: &[&[T]], target: &mut [T], stride: usize,
             }
         }
     }
-    dispatch!(exec.level, simd => run(simd, rows, target, stride));
+    dispatch!(exec.level, simd => run(simd, rows, target, stride, ahead));
 }
 
 /// Transposes a square of vectors: each perfect shuffle moves one bit from row to lane number.
@@ -65,6 +80,7 @@ mod tests {
                 &values.chunks(length).collect::<Vec<_>>(),
                 &mut target,
                 n_rows,
+                0,
                 &Exec::new(1),
             );
             let expected =

@@ -4,7 +4,7 @@ import clusterfit as cf
 import numpy as np
 import pytest
 from api import EVERYTHING, numbers
-from cases import ANGULAR, LEVELS, METRICS, blobs, cases, same_partition, simd, threads
+from cases import ANGULAR, LEVELS, METRICS, TOLERANCES, blobs, cases, same_partition, simd, threads
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
@@ -126,6 +126,24 @@ def test_points_against_their_matrix(case, condensed):
         cf.kmedoids(case.X, count, n_init=2, **case.options),
     )
     assert (stored.medoids.tolist(), stored.loss) == (computed.medoids.tolist(), computed.loss)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("factor", [1, 2.0**-100])
+def test_a_matrix_that_is_checked_and_summed_in_one_reading(dtype, factor):
+    X, labels = blobs(1100, 3, 5, gap=2)
+    X, options = (
+        (X * factor).astype(dtype),
+        {"ignore_label": 2, "sample_weight": np.arange(1100) % 3},
+    )
+    matrix, tolerance = cf.pairwise_distances(X), TOLERANCES[X.dtype]
+    found = cf.silhouette_samples(matrix, labels, metric="precomputed", **options)
+    np.testing.assert_allclose(
+        found, cf.silhouette_samples(X, labels, **options), atol=tolerance, rtol=0
+    )
+    matrix[1099, 3] *= 2
+    with pytest.raises(ValueError, match="not symmetric"):
+        cf.silhouette_score(matrix, labels, metric="precomputed")
 
 
 @given(cases(), st.booleans())

@@ -14,6 +14,7 @@ __all__ = [
     "available_threads",
     "cap_simd",
     "get_num_threads",
+    "matrix_silhouette",
     "score_candidates",
     "set_num_threads",
     "simd",
@@ -22,6 +23,8 @@ __all__ = [
 
 _Selection: TypeAlias = tuple[int, int] | Integers
 _Labels: TypeAlias = tuple[NDArray[np.int64], int | None]
+_Request: TypeAlias = tuple[_Labels, bool, Floats | None, Integers | None]
+_Silhouettes: TypeAlias = tuple[list[Floats], Integers, NDArray[np.int64], float]
 
 VERSION: Final[str]
 OPTIMISED: Final[bool]
@@ -32,6 +35,7 @@ def get_num_threads() -> int: ...
 def cap_simd(name: str) -> None: ...
 def simd() -> str: ...
 def to_row_major(source: Floats, n_rows: int, target: Floats) -> None: ...
+def matrix_silhouette(matrix: Floats, n_columns: int, request: _Request) -> _Silhouettes: ...
 def score_candidates(
     subsets: Sequence[tuple[Space, Sequence[tuple[int, int]]]],
     algorithm: str,
@@ -57,9 +61,7 @@ class Space:
     def merged_totals(
         self, labels: Integers, own: Floats, cluster: int, n_clusters: int
     ) -> Floats: ...
-    def silhouette(
-        self, labels: _Labels, include_self: bool, weights: Floats | None, rows: Integers | None
-    ) -> tuple[list[Floats], Integers, NDArray[np.int64], float]: ...
+    def silhouette(self, request: _Request) -> _Silhouettes: ...
     def index(self, name: str, labels: _Labels) -> float: ...
     def kmeans(
         self,

@@ -114,6 +114,17 @@ class Space:
         )
         return matrix
 
+    def cached(self) -> "Space":
+        """For a few wide rows, their matrix (32 MB at most); else this space."""
+        wide = (
+            self.schema.metric.name not in ("precomputed", "callable")
+            and self.schema.n_columns >= 48
+        )
+        # In another unit, the distances themselves might not fit into floats.
+        if wide and self.n_rows <= 2048 and abs(self.core.unit_exponent()) <= 1:
+            return Space.of(self.distances(), Metric("precomputed"))
+        return self
+
     def landmarks(self, rows: Integers) -> "Landmarks":
         """What must be kept to compare new data with these rows."""
         precomputed = self.schema.metric.name == "precomputed"

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _clusterfit as core
 from ._input.arrays import as_weights
 from ._input.labels import Labels, as_labels
 from ._input.metrics import EUCLIDEAN, Metric, as_metric
 from ._input.options import as_count, as_flag, as_seed
-from ._space import Space
+from ._space import Space, read
 from ._types import Data, Floats, Integers, MetricLike, RandomState
 
 
@@ -68,10 +69,10 @@ def silhouette(
     >>> result.neighbor.tolist()
     ['high', 'high', 'low', 'low']
     """
-    space, given = Space.of(X, as_metric(metric, p, **options)), as_labels(labels, ignore_label)
-    (values, within, nearest, cluster_scores), neighbor, clusters, score = space.core.silhouette(
-        given.for_core, as_flag(include_self, "include_self"), as_weights(sample_weight), None
-    )
+    given = as_labels(labels, ignore_label)
+    request = given.for_core, as_flag(include_self, "include_self"), as_weights(sample_weight), None
+    floats, neighbor, clusters, score = _silhouettes(X, as_metric(metric, p, **options), request)
+    values, within, nearest, cluster_scores = floats
     # The core's -1, for an ignored row, picks the last entry.
     codes = clusters if given.ignored is None else np.append(clusters, given.ignored)
     neighbors, names = given.decode(codes)[neighbor], given.decode(clusters)
@@ -110,12 +111,21 @@ def silhouette_score(
     >>> round(cf.silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 4)
     0.8997
     """
-    space, given = Space.of(X, as_metric(metric, p, **options)), as_labels(labels, ignore_label)
-    weights, seed = as_weights(sample_weight), as_seed(random_state)
+    given, weights, seed = (
+        as_labels(labels, ignore_label),
+        as_weights(sample_weight),
+        as_seed(random_state),
+    )
     rows = None if sample_size is None else _sample(given, weights, sample_size, seed)
-    return space.core.silhouette(
-        given.for_core, as_flag(include_self, "include_self"), weights, rows
-    )[3]
+    request = given.for_core, as_flag(include_self, "include_self"), weights, rows
+    return _silhouettes(X, as_metric(metric, p, **options), request)[3]
+
+
+def _silhouettes(X: Data, metric: Metric, request: "core._Request") -> "core._Silhouettes":
+    values, schema = read(X, metric)
+    if metric.name == "precomputed" and values.ndim == 2:
+        return core.matrix_silhouette(values.ravel(), values.shape[1], request)
+    return Space(values, schema).core.silhouette(request)
 
 
 def _sample(labels: Labels, weights: Floats | None, sample_size: int, seed: int) -> Integers | None:

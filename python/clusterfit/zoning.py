@@ -113,11 +113,9 @@ def zone(
     order = np.lexsort((*medoids.T[::-1], norms))
     labels, loss = np.argsort(order)[fit.labels], fit.loss
     del fit
+    unignored = labels.astype(np.int64, copy=False), None
     (silhouettes, *_), _, _, score = space.core.silhouette(
-        (labels.astype(np.int64, copy=False), None),
-        as_flag(include_self, "include_self"),
-        None,
-        None,
+        (unignored, as_flag(include_self, "include_self"), None, None)
     )
     return ZoneResult(
         _on_grid(labels, inside, -1),

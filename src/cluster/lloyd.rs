@@ -12,8 +12,9 @@ use fearless_simd::dispatch;
 
 use self::step::{Rows, Step};
 use super::KMeansFit;
-use crate::distance::centroids::{Centroids, sum_of_squares};
-use crate::distance::tile::WIDTH;
+use crate::distance::centroids::Centroids;
+use crate::distance::nearest::rows_per_task;
+use crate::distance::row::squared_deviation;
 use crate::distance::{Formula, Packed, padded};
 use crate::exec::SCALAR;
 use crate::memory::{self, Aligned};
@@ -21,7 +22,6 @@ use crate::real::greater;
 use crate::weights::Weights;
 use crate::{Error, Exec, Points, Real, Result, Source};
 
-const ROWS_PER_TASK: usize = 8 * WIDTH;
 /// Margins pay for themselves from this many steps a row.
 const BOUNDED_COST: usize = 100;
 
@@ -53,7 +53,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
         exec: &'a Exec,
     ) -> Result<Self> {
         let (count, n_clusters) = (points.n_objects(), centers.len() / points.recipe.n_features);
-        let bounded = n_clusters >= 8 && n_clusters * points.cost() >= BOUNDED_COST;
+        let bounded = n_clusters > 1 && n_clusters * points.cost() >= BOUNDED_COST;
         Ok(Self {
             points,
             packed,
@@ -117,15 +117,12 @@ impl<'a, T: Real> Lloyd<'a, T> {
             record,
             exec: self.exec,
         };
-        let mut margins = self.margins.as_mut().map(|margins| margins.chunks_mut(ROWS_PER_TASK));
+        let size = rows_per_task(self.labels.len());
+        let mut margins = self.margins.as_mut().map(|margins| margins.chunks_mut(size));
         let work = self.labels.len() * self.n_clusters * self.points.cost();
-        let tasks = self
-            .labels
-            .chunks_mut(ROWS_PER_TASK)
-            .zip(self.indices.chunks_mut(ROWS_PER_TASK))
-            .enumerate();
+        let tasks = self.labels.chunks_mut(size).zip(self.indices.chunks_mut(size)).enumerate();
         let tasks = tasks.map(|(task, (labels, indices))| Rows {
-            first: task * ROWS_PER_TASK,
+            first: task * size,
             labels,
             indices,
             margins: margins.as_mut().and_then(Iterator::next),
@@ -136,11 +133,11 @@ impl<'a, T: Real> Lloyd<'a, T> {
 
     /// Applies the moves to the sums. Returns `false` if that left a cluster empty.
     fn follow(&self, moves: &[Vec<Move>], centroids: &mut Centroids, sizes: &mut [usize]) -> bool {
-        dispatch!(self.exec.level, _ => {
+        dispatch!(self.exec.level, simd => {
             for &(row, left) in moves.iter().flatten().filter(|&&(row, _)| self.weights.get(row) > 0.0) {
                 let (point, weight, joined) = (self.points.row(row), self.weights.get(row), self.labels[row]);
-                centroids.add(left, point, -weight);
-                centroids.add(joined, point, weight);
+                centroids.add(simd, left, point, -weight);
+                centroids.add(simd, joined, point, weight);
                 sizes[left] -= 1;
                 sizes[joined] += 1;
             }
@@ -211,21 +208,18 @@ impl<'a, T: Real> Lloyd<'a, T> {
 
     fn distances_to_centers(&self) -> Result<Vec<f64>> {
         let mut distances = memory::zeroed(self.labels.len())?;
+        let size = rows_per_task(distances.len());
+        let no_offset = memory::zeroed(self.points.recipe.n_features)?;
         let work = distances.len() * (self.points.cost() + SCALAR) * 8;
-        self.exec.for_each(
-            work,
-            distances.chunks_mut(ROWS_PER_TASK).enumerate(),
-            |(task, distances)| {
-                dispatch!(self.exec.level, _ => {
-                    for (row, distance) in (task * ROWS_PER_TASK..).zip(distances) {
-                        let (point, center) = (self.points.row(row), self.center(self.labels[row]));
-                        let difference = |value, center: T, _| value - center.wide();
-                        *distance = sum_of_squares(point, center, center, difference);
-                    }
-                });
-                Ok(())
-            },
-        )?;
+        self.exec.for_each(work, distances.chunks_mut(size).enumerate(), |(task, distances)| {
+            dispatch!(self.exec.level, simd => {
+                for (row, distance) in (task * size..).zip(distances) {
+                    let (point, center) = (self.points.row(row), self.center(self.labels[row]));
+                    *distance = squared_deviation(simd, point, center, &no_offset);
+                }
+            });
+            Ok(())
+        })?;
         Ok(distances)
     }
 }

@@ -5,7 +5,7 @@ use rand::RngExt;
 
 use super::Random;
 use crate::distance::tile::{Scratch, WIDTH, sweep};
-use crate::distance::{Panel, padded};
+use crate::distance::{Panel, STRIP, padded};
 use crate::matrix::blocks;
 use crate::memory::{self, Aligned};
 use crate::real::{load, splat, store, vectors};
@@ -123,8 +123,16 @@ impl<'a, T: Real> Seeding<'a, T> {
     fn draw(&self, random: &mut Random) -> Option<usize> {
         let mut target = random.random::<f64>() * self.potentials.iter().sum::<f64>();
         let block = pick(self.potentials.iter().copied().enumerate(), &mut target)?;
-        let objects = block * WIDTH..self.field.count.min((block + 1) * WIDTH);
-        pick(objects.map(|object| (object, self.chance(object))), &mut target)
+        let (closest, weights) = (&self.closest, &self.field.lane_weights);
+        let mut strips = [0.0; WIDTH / STRIP];
+        dispatch!(self.field.exec.level, simd => {
+            for (total, start) in strips.iter_mut().zip((block * WIDTH..closest.len()).step_by(STRIP)) {
+                let strip = &closest[start..start + STRIP];
+                *total = potential(simd, strip, strip, &weights[start..]);
+            }
+        });
+        let start = block * WIDTH + STRIP * pick(strips.into_iter().enumerate(), &mut target)?;
+        pick((start..start + STRIP).map(|object| (object, self.chance(object))), &mut target)
     }
 
     fn choose_best(&mut self, trials: &[usize]) -> Result<()> {

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 
+use super::row::{accumulate, squared_deviation};
 use super::{Formula, Points};
 use crate::exec::SCALAR;
 use crate::matrix::blocks;
@@ -66,11 +67,11 @@ impl Centroids {
         let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
         let parts = exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
             let (mut sums, mut masses) = empty()?;
-            dispatch!(exec.level, _ => {
+            dispatch!(exec.level, simd => {
                 visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
                     let (weight, start) = (weights.get(row), cluster * point.len());
                     masses[cluster] += weight;
-                    accumulate(&mut sums[start..], &anchors[start..], point, weight);
+                    accumulate(simd, &mut sums[start..], &anchors[start..], point, weight);
                 });
             });
             Ok((sums, masses))
@@ -106,10 +107,10 @@ impl Centroids {
 
     /// Adds a point to a cluster, or with a negative weight takes it out.
     #[inline(always)]
-    pub fn add<T: Real>(&mut self, cluster: usize, point: &[T], weight: f64) {
+    pub fn add<T: Real, S: Simd>(&mut self, simd: S, cluster: usize, point: &[T], weight: f64) {
         let start = cluster * self.n_features;
         self.masses[cluster] += weight;
-        accumulate(&mut self.sums[start..], &self.anchors[start..], point, weight);
+        accumulate(simd, &mut self.sums[start..], &self.anchors[start..], point, weight);
     }
 
     /// The coordinates of one cluster's mean.
@@ -152,12 +153,11 @@ impl Centroids {
         let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
         exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
             let mut states = memory::filled(n_clusters, start.clone())?;
-            let difference = |value, anchor, offset| value - anchor - offset;
-            dispatch!(exec.level, _ => {
+            dispatch!(exec.level, simd => {
                 visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
                     let start = cluster * point.len();
                     let (anchor, offset) = (&self.anchors[start..], &offsets[start..]);
-                    let deviation = sum_of_squares(point, anchor, offset, difference);
+                    let deviation = squared_deviation(simd, point, anchor, offset);
                     visit(&mut states[cluster], row, deviation);
                 });
             });
@@ -181,54 +181,6 @@ impl Centroids {
             .for_each(|part| add_to(&mut totals, part));
         Ok(totals)
     }
-}
-
-/// Rows are short, so these two loops take a few features at a time and leave the rest to scalars;
-/// the compiler's own choice of 32 at a time would never start.
-const GROUP: usize = 8;
-
-#[inline(always)]
-fn accumulate<T: Real>(sums: &mut [f64], anchor: &[f64], point: &[T], weight: f64) {
-    let (sums, last_sums) = sums[..point.len()].as_chunks_mut::<GROUP>();
-    let (anchor, last_anchor) = anchor[..point.len()].as_chunks::<GROUP>();
-    let (point, last_point) = point.as_chunks::<GROUP>();
-    for ((sums, anchor), point) in sums.iter_mut().zip(anchor).zip(point) {
-        *sums =
-            std::array::from_fn(|lane| sums[lane] + weight * (point[lane].wide() - anchor[lane]));
-    }
-    for ((sum, anchor), value) in last_sums.iter_mut().zip(last_anchor).zip(last_point) {
-        *sum += weight * (value.wide() - anchor);
-    }
-}
-
-/// The sum over a point's features of the squared `difference(value, first, second)`.
-#[inline(always)]
-pub(crate) fn sum_of_squares<T: Real, U: Copy>(
-    point: &[T],
-    first: &[U],
-    second: &[U],
-    difference: impl Fn(f64, U, U) -> f64,
-) -> f64 {
-    let square = |value: T, first, second| difference(value.wide(), first, second).powi(2);
-    let (first, last_first) = first[..point.len()].as_chunks::<GROUP>();
-    let (second, last_second) = second[..point.len()].as_chunks::<GROUP>();
-    let (point, last_point) = point.as_chunks::<GROUP>();
-    let mut total = 0.0;
-    if !point.is_empty() {
-        let mut totals = [0.0; GROUP];
-        for ((point, first), second) in point.iter().zip(first).zip(second) {
-            totals = std::array::from_fn(|lane| {
-                totals[lane] + square(point[lane], first[lane], second[lane])
-            });
-        }
-        let halves: [f64; GROUP / 2] =
-            std::array::from_fn(|lane| totals[lane] + totals[lane + GROUP / 2]);
-        total = (halves[0] + halves[2]) + (halves[1] + halves[3]);
-    }
-    for ((&value, &first), &second) in last_point.iter().zip(last_first).zip(last_second) {
-        total += square(value, first, second);
-    }
-    total
 }
 
 /// Calls `visit(row, cluster, point)` for the rows that are not ignored. The narrowest tables get a

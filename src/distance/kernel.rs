@@ -38,7 +38,7 @@ impl<T: Real> Packed<T> {
             for (number, strip) in numbers.zip(strips.chunks_exact_mut(STRIP * n_features)) {
                 let points: [_; STRIP] =
                     std::array::from_fn(|lane| point((number * STRIP + lane).min(count - 1)));
-                transpose(&points, strip, STRIP, exec);
+                transpose(&points, strip, STRIP, STRIP * n_features, exec);
             }
             Ok(())
         })?;

@@ -28,6 +28,7 @@ mod pairwise;
 mod points;
 mod power;
 mod prepare;
+pub(crate) mod row;
 mod stored;
 mod subset;
 pub(crate) mod sums;

@@ -112,8 +112,6 @@ pub(crate) struct Assignment<T> {
 }
 
 impl<T: Real> Assignment<T> {
-    const PER_TASK: usize = 8 * WIDTH;
-
     pub fn with_length(count: usize) -> Result<Self> {
         Ok(Self { labels: memory::zeroed(count)?, distances: memory::zeroed(count)? })
     }
@@ -125,33 +123,29 @@ impl<T: Real> Assignment<T> {
         objects: Objects,
         exec: &Exec,
     ) -> Result<()> {
+        let size = rows_per_task(objects.len());
         let work = objects.len() * (centers.len() + SCALAR) * source.cost();
-        let results =
-            self.labels.chunks_mut(Self::PER_TASK).zip(self.distances.chunks_mut(Self::PER_TASK));
-        exec.for_each(
-            work,
-            objects.chunks(Self::PER_TASK).zip(results),
-            |(objects, (labels, distances))| {
-                let mut nearest = NearestInBlock::new();
-                // Packed block by block, so that no second copy of the data is made.
-                let results = labels.chunks_mut(WIDTH).zip(distances.chunks_mut(WIDTH));
-                for (objects, (labels, distances)) in objects.chunks(WIDTH).zip(results) {
-                    nearest.find(
-                        &*source.panel(objects, exec)?,
-                        centers,
-                        0..objects.len(),
-                        exec,
-                    )?;
-                    distances.copy_from_slice(&nearest.first.0[..objects.len()]);
-                    labels
-                        .iter_mut()
-                        .zip(&nearest.index.0)
-                        .for_each(|(label, &index)| *label = as_index(index));
-                }
-                Ok(())
-            },
-        )
+        let results = self.labels.chunks_mut(size).zip(self.distances.chunks_mut(size));
+        exec.for_each(work, objects.chunks(size).zip(results), |(objects, (labels, distances))| {
+            let mut nearest = NearestInBlock::new();
+            // Packed block by block, so that no second copy of the data is made.
+            let results = labels.chunks_mut(WIDTH).zip(distances.chunks_mut(WIDTH));
+            for (objects, (labels, distances)) in objects.chunks(WIDTH).zip(results) {
+                nearest.find(&*source.panel(objects, exec)?, centers, 0..objects.len(), exec)?;
+                distances.copy_from_slice(&nearest.first.0[..objects.len()]);
+                labels
+                    .iter_mut()
+                    .zip(&nearest.index.0)
+                    .for_each(|(label, &index)| *label = as_index(index));
+            }
+            Ok(())
+        })
     }
+}
+
+/// Whole blocks: up to eight, while that leaves tasks for all threads.
+pub(crate) fn rows_per_task(n_rows: usize) -> usize {
+    WIDTH * (n_rows / (16 * WIDTH)).clamp(1, 8)
 }
 
 /// The number that a lane of [`Nearest::index`] holds.

@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::tile::{WIDTH, sweep};
 use super::{Source, padded};
 use crate::matrix::blocks;
-use crate::transpose::transpose;
+use crate::transpose::{MAX_LANES, transpose};
 use crate::{Exec, Objects, Real, Result, Scale, error::ensure, memory};
 
 /// From this cost of a pair on, copying the mirror image is faster than computing it.
@@ -79,7 +79,7 @@ pub(super) fn fill_matrix<T: Real>(
         exec.check()?;
         let (above, below) = matrix.split_at_mut(band.start * n_columns);
         let columns = memory::collect(above.chunks_exact(n_columns).map(|row| &row[band.clone()]))?;
-        transpose(&columns, below, n_columns, exec);
+        transpose(&columns, below, n_columns, 2 * MAX_LANES * n_columns, exec);
     }
     Ok(())
 }

@@ -1,13 +1,14 @@
 //! Precomputed dissimilarities as a source.
 
 mod check;
+mod fused;
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
 use super::{Panel, STRIP, Source, padded};
-use crate::memory::CACHE_LINE;
+use crate::memory::{CACHE_LINE, prefetch};
 use crate::real::{greater, load, splat, store, vectors};
 use crate::{Exec, Matrix, Objects, Real, Result, Scale, error::ensure, memory};
 
@@ -61,11 +62,15 @@ impl<'a, T: Real> Stored<'a, T> {
     }
 
     fn checked(values: &'a [T], n_objects: usize, condensed: bool, exec: &Exec) -> Result<Self> {
-        let mut stored = Self { values, layout: Layout { n_objects, condensed, unit: Scale(0) } };
-        let unit = Scale::safe_for::<T>(check::largest_entry(&stored, exec)?);
+        let stored = Self { values, layout: Layout { n_objects, condensed, unit: Scale(0) } };
+        let reading = check::read_squares(&stored, usize::MAX, exec, || Ok(()), |(), _, _| {})?;
+        Ok(stored.with_largest(reading.largest))
+    }
+
+    fn with_largest(mut self, entry: f64) -> Self {
         // Tiles are multiplied by the unit's inverse, which must itself fit in `T`.
-        stored.layout.unit = Scale(unit.0.max(-T::MAX_EXPONENT));
-        Ok(stored)
+        self.layout.unit = Scale(Scale::safe_for::<T>(entry).0.max(-T::MAX_EXPONENT));
+        self
     }
 
     /// A square matrix that the crate computed, which needs no checks.
@@ -202,26 +207,6 @@ impl<T: Real> StoredPanel<'_, T> {
                     *slot = read(column, self.stored.entry(row, column));
                 }
             }
-        }
-    }
-}
-
-/// Asks for a value that is needed soon. The processor cannot foresee the jumps between rows, and
-/// without this it reads a large matrix at half the speed. A position out of range does no harm.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch<T>(values: &[T], position: usize) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn hint(_sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(address);
-            }
-        );
-        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
-            hint(sse2, values.as_ptr().wrapping_add(position).cast());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The summed dissimilarity from objects to clusters, by the cheapest of three routes.
+//! The summed dissimilarity from objects to clusters, by the cheapest route.
 
 use fearless_simd::dispatch;
 
@@ -26,6 +26,8 @@ enum Route<'a, T: Real> {
     Table(SumTable),
     /// Every pair that is asked for, with no table.
     Direct(Groups),
+    /// Clusters x objects, summed elsewhere.
+    Given(Vec<f64>),
 }
 
 impl<'a, T: Real> ClusterSums<'a, T> {
@@ -62,11 +64,17 @@ impl<'a, T: Real> ClusterSums<'a, T> {
         Ok(Self { source, weights, route })
     }
 
+    /// From the sums of all objects to each cluster in turn.
+    pub fn given(source: &'a dyn Source<T>, weights: &'a Weights, sums: Vec<f64>) -> Self {
+        Self { source, weights, route: Route::Given(sums) }
+    }
+
     /// The work of one query.
     pub fn cost(&self) -> usize {
         match &self.route {
             Route::Moments { means, masses, .. } => (masses.len() + 4) * means.cost(),
             Route::Table(table) => table.n_clusters() * 64,
+            Route::Given(sums) => sums.len() / self.source.n_objects() * 64,
             Route::Direct(groups) => groups.rows.len() * self.source.cost(),
         }
     }
@@ -94,6 +102,14 @@ impl<'a, T: Real> ClusterSums<'a, T> {
             }
             Route::Table(table) => {
                 table.visit(queries, visit);
+                Ok(())
+            }
+            Route::Given(table) => {
+                let mut sums = [0.0; WIDTH];
+                for (cluster, all) in table.chunks_exact(self.source.n_objects()).enumerate() {
+                    sums.iter_mut().zip(queries.iter()).for_each(|(sum, query)| *sum = all[query]);
+                    visit(cluster, &sums[..count]);
+                }
                 Ok(())
             }
             Route::Direct(groups) => {

@@ -76,7 +76,7 @@ impl Ledger {
         exec: &Exec,
     ) -> Result<usize> {
         let count = self.labels.len();
-        if (0..count).all(|object| self.silhouette(object) >= -T::TIE) {
+        if max_sweeps == 0 || (0..count).all(|object| self.silhouette(object) >= -T::TIE) {
             return Ok(0);
         }
         let (panel, mut row) =
@@ -216,7 +216,7 @@ impl Ledger {
         let mut best = (f64::INFINITY, IGNORED);
         for (cluster, (sums, &size)) in self.sums.iter().zip(&self.sizes).enumerate() {
             if size > 0 && cluster != self.labels[object] {
-                let mean = greater(sums[object], 0.0) / size as f64;
+                let mean = mean(sums[object], size);
                 best = if mean < best.0 { (mean, cluster) } else { best };
             }
         }
@@ -225,6 +225,15 @@ impl Ledger {
 
     /// Brings the neighbours up to date after the sums of the `changed` clusters did change.
     fn refresh(&mut self, changed: &[usize], exec: &Exec) -> Result<()> {
+        let open =
+            memory::collect((0..self.sizes.len()).filter(|&cluster| self.sizes[cluster] > 0))?;
+        // Once most clusters have changed, starting afresh is the cheaper way.
+        let changed = if 3 * changed.len() > open.len() {
+            self.nearest.fill(f64::INFINITY);
+            &open
+        } else {
+            changed
+        };
         let mut stale = memory::collect(self.sizes.iter().map(|&size| size == 0))?;
         changed.iter().for_each(|&cluster| stale[cluster] = true);
         // The old mean still bounds those of all unchanged clusters, so a changed one that is no
@@ -236,21 +245,40 @@ impl Ledger {
         for &cluster in changed {
             exec.check()?;
             let (size, results) =
-                (self.sizes[cluster] as f64, self.nearest.iter_mut().zip(&mut self.neighbors));
+                (self.sizes[cluster], self.nearest.iter_mut().zip(&mut self.neighbors));
             dispatch!(exec.level, _ => {
                 for ((&sum, &label), (nearest, neighbor)) in self.sums[cluster].iter().zip(&self.labels).zip(results) {
-                    let mean = greater(sum, 0.0) / size;
+                    let mean = mean(sum, size);
                     let nearer = (label != cluster) & (mean <= *nearest);
                     *nearest = if nearer { mean } else { *nearest };
                     *neighbor = if nearer { cluster } else { *neighbor };
                 }
             });
         }
-        for object in 0..self.labels.len() {
-            if self.neighbors[object] == IGNORED {
-                (self.nearest[object], self.neighbors[object]) = self.find_neighbor(object);
+        // Cluster by cluster, since an object's sums lie far apart in memory.
+        let lost = memory::collect(
+            (0..self.labels.len()).filter(|&object| self.neighbors[object] == IGNORED),
+        )?;
+        let mut found = memory::collect(
+            lost.iter().map(|&object| (self.labels[object], f64::INFINITY, IGNORED)),
+        )?;
+        for &cluster in &open {
+            let (sums, size) = (&self.sums[cluster], self.sizes[cluster]);
+            for (&object, (label, nearest, neighbor)) in lost.iter().zip(&mut found) {
+                let mean = mean(sums[object], size);
+                if mean < *nearest && *label != cluster {
+                    (*nearest, *neighbor) = (mean, cluster);
+                }
             }
+        }
+        for (object, (_, nearest, neighbor)) in lost.into_iter().zip(found) {
+            (self.nearest[object], self.neighbors[object]) = (nearest, neighbor);
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn mean(sum: f64, size: usize) -> f64 {
+    greater(sum, 0.0) * (size as f64).recip()
 }

@@ -3,8 +3,9 @@
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use super::silhouette::{Parts, Request};
 use super::space::{Held, Space, Typed, unknown, with_source};
-use super::{Array, Numbers, numbers, optional_slice, signed};
+use super::{Array, Labels, Numbers, numbers, optional_slice, signed};
 use crate::distance::Subset;
 use crate::distance::sums::sums_to;
 use crate::methods::candidates::coordinates;
@@ -12,12 +13,8 @@ use crate::methods::merging::merged_totals;
 use crate::weights::Weights;
 use crate::{
     Exec, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsInit, KMedoidsMethod, Matrix, Objects,
-    Partition, Real, Result, Silhouette, Source, memory,
+    Partition, Real, Result, Source, memory,
 };
-
-/// Labels, and the one to ignore.
-#[derive(FromPyObject)]
-struct Labels<'py>(PyReadonlyArray1<'py, i64>, Option<i64>);
 
 /// A span of objects, or a list of them.
 enum Selection {
@@ -62,7 +59,6 @@ pub(super) fn parse_method(name: &str) -> PyResult<KMedoidsMethod> {
 
 type Floats<'py> = Array<'py, f64>;
 type MedoidParts<'py> = (Array<'py, isize>, Array<'py, isize>, f64, usize, &'static str);
-type SilhouetteParts<'py> = ([Floats<'py>; 4], Array<'py, isize>, Array<'py, i64>, f64);
 
 #[pymethods]
 #[expect(clippy::too_many_arguments, reason = "these are the options of the Python functions")]
@@ -152,27 +148,12 @@ impl Space {
         .into_pyarray(py))
     }
 
-    fn silhouette<'py>(
-        &self,
-        labels: Labels<'py>,
-        include_self: bool,
-        weights: Option<PyReadonlyArray1<f64>>,
-        rows: Option<Numbers>,
-    ) -> PyResult<SilhouetteParts<'py>> {
-        let (py, ignore, labels) = (labels.0.py(), labels.1, labels.0.as_slice()?);
-        let rows = rows.as_ref().map(numbers).transpose()?;
-        let options =
-            Silhouette { include_self, weights: optional_slice(&weights)?, rows: rows.as_deref() };
-        let (found, names) = with_source!(self, py, |source, exec| {
-            let partition = Partition::new(labels, ignore)?;
-            Ok((
-                options.compute(source, &partition, exec)?,
-                memory::collect(partition.names().iter().copied())?,
+    fn silhouette<'py>(&self, request: Request<'py>) -> PyResult<Parts<'py>> {
+        request.answer(|py, job| {
+            with_source!(self, py, |source, exec| job(
+                &|options, partition| options.compute(source, partition, exec)
             ))
-        })?;
-        let floats = [found.values, found.within, found.nearest, found.cluster_scores]
-            .map(|values| values.into_pyarray(py));
-        Ok((floats, signed(py, found.neighbor), names.into_pyarray(py), found.score))
+        })
     }
 
     fn index(&self, name: &str, labels: Labels) -> PyResult<f64> {

@@ -36,7 +36,7 @@ fn copy<T: Real + Element>(
         exec.for_each(source.len() * SCALAR, tasks, |(rows, target)| {
             let columns =
                 memory::collect(source.chunks_exact(n_rows).map(|column| &column[rows.clone()]))?;
-            transpose(&columns, target, n_columns, exec);
+            transpose(&columns, target, n_columns, 8 * n_rows, exec);
             Ok(())
         })
     })

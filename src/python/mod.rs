@@ -7,6 +7,7 @@ mod algorithms;
 mod layout;
 mod ledger;
 mod runtime;
+mod silhouette;
 mod space;
 mod voting;
 
@@ -16,6 +17,10 @@ use pyo3::prelude::*;
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 /// Row numbers or labels, which Python holds as signed integers.
 type Numbers<'py> = PyReadonlyArray1<'py, isize>;
+
+/// Labels, and the one to ignore.
+#[derive(FromPyObject)]
+struct Labels<'py>(PyReadonlyArray1<'py, i64>, Option<i64>);
 
 /// A copy that Python cannot change after the core has checked it. Negative numbers wrap around,
 /// and so fail that check.
@@ -40,6 +45,8 @@ mod _clusterfit {
     use super::ledger::Ledger;
     #[pymodule_export]
     use super::runtime::{available_threads, cap_simd, get_num_threads, set_num_threads, simd};
+    #[pymodule_export]
+    use super::silhouette::matrix_silhouette;
     #[pymodule_export]
     use super::space::Space;
     #[pymodule_export]

@@ -6,7 +6,9 @@ use crate::distance::sums::{ClusterSums, block_width};
 use crate::partition::check_cluster_count;
 use crate::real::greater;
 use crate::weights::Weights;
-use crate::{Exec, IGNORED, Objects, Partition, Real, Result, Scale, Source, memory};
+use crate::{
+    Exec, IGNORED, Matrix, Objects, Partition, Real, Result, Scale, Source, Stored, memory,
+};
 
 /// The options of a silhouette computation.
 ///
@@ -54,15 +56,46 @@ impl Silhouette<'_> {
         partition: &Partition,
         exec: &Exec,
     ) -> Result<Silhouettes> {
-        let n_rows = source.n_objects();
+        let weights = self.checked_weights(source.n_objects(), partition)?;
+        self.finish(source, partition, &weights, None, exec)
+    }
+
+    /// The same for a square matrix of dissimilarities, which is checked as [`Stored::square`]
+    /// would, in the same reading.
+    pub fn compute_from_matrix<T: Real>(
+        &self,
+        matrix: Matrix<T>,
+        partition: &Partition,
+        exec: &Exec,
+    ) -> Result<Silhouettes> {
+        let weights = self.checked_weights(matrix.n_rows(), partition)?;
+        let (stored, sums) = Stored::square_with_sums(matrix, partition, &weights, exec)?;
+        self.finish(&stored, partition, &weights, sums, exec)
+    }
+
+    fn checked_weights(&self, n_rows: usize, partition: &Partition) -> Result<Weights> {
         partition.check_length(n_rows)?;
+        Weights::new(self.weights, n_rows)
+    }
+
+    fn finish<T: Real>(
+        &self,
+        source: &dyn Source<T>,
+        partition: &Partition,
+        weights: &Weights,
+        sums: Option<Vec<f64>>,
+        exec: &Exec,
+    ) -> Result<Silhouettes> {
+        let n_rows = source.n_objects();
         let queries = self.rows.map_or(Objects::all(n_rows), Objects::List).within(n_rows)?;
-        let weights = Weights::new(self.weights, n_rows)?;
-        let scorer = Scorer::new(partition, &weights, self.include_self, source.unit())?;
+        let scorer = Scorer::new(partition, weights, self.include_self, source.unit())?;
         scorer.check_clusters()?;
 
         let count = queries.len();
-        let sums = ClusterSums::new(source, partition, &weights, count, exec)?;
+        let sums = match sums {
+            Some(sums) => ClusterSums::given(source, weights, sums),
+            None => ClusterSums::new(source, partition, weights, count, exec)?,
+        };
         let (mut values, mut neighbor) = (memory::zeroed(count)?, memory::zeroed(count)?);
         let (mut within, mut nearest) = (memory::zeroed(count)?, memory::zeroed(count)?);
         let width = block_width(count);

@@ -91,7 +91,7 @@ def check_finite(values: Floats, names: Names | None = None, name: str = "X") ->
 
 def _frame_values(data: Data, name: str, columns: Names | None) -> tuple[NDArray[Any], Names]:
     # Plain NumPy columns need no look at each, which takes narwhals 4 µs a column.
-    dtypes = getattr(getattr(data, "dtypes", None), "tolist", list)()
+    dtypes = data.dtypes.tolist() if hasattr(type(data), "iloc") else []
     if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(dtypes)):
         names = tuple(data.columns.tolist())
         if columns in (None, names) and len(set(names)) == len(names):

@@ -126,7 +126,7 @@ def run_sfc(
     if delta is not None and not as_number(delta, "delta") > 0:
         raise ValueError(f"delta must be positive, got {delta}")
     run = Run(
-        space,
+        space.cached(),
         None if xi is None else float(xi),
         None if delta is None else float(delta),
         as_count(min_split_size, "min_split_size"),
@@ -135,12 +135,12 @@ def run_sfc(
 
     clusters = members_by_cluster(search(run)).values()
     by_medoid = dict(
-        sorted((medoid_of(space, members, run.rounding)[0], members) for members in clusters)
+        sorted((medoid_of(run.space, members, run.rounding)[0], members) for members in clusters)
     )
     labels = np.empty(space.n_rows, np.intp)
     for label, members in enumerate(by_medoid.values()):
         labels[members] = label
-    silhouettes = silhouettes_of(space, labels)
+    silhouettes = silhouettes_of(run.space, labels)
     # Twice the margin, because the search judged them by sums taken in another order.
     silhouettes[np.abs(silhouettes) <= 2 * run.rounding] = 0
     landmarks = space.landmarks(np.concatenate(list(by_medoid.values())))

@@ -1,6 +1,7 @@
 """SFC that repairs before it splits, and so keeps its promise with few clusters."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,14 @@ from .steps import Pair, Run, Step, average_distances, passes, silhouettes_of
 _TABLE_ENTRIES = 2**26
 #: Later passes of k-medoids change little, and that little is merged away.
 _START_PASSES = 2
-_REPAIR_SWEEPS = 30
+_START_SWEEPS = 3
+#: Over the number of clusters, the sweeps of repair after a merge. Borders inside a dense region
+#: drift for hundreds of sweeps, and while there are many clusters, most will be merged away.
+_SWEEPS_PER_MERGE = 150
+_SETTLING_SWEEPS = 300
+#: How many of the best states are settled, unless they lag by more than settling could make up.
+_FINALISTS = 4
+_GAIN_FROM_SETTLING = 0.02
 #: How much a state's merit depends on the share of pairs that it separates.
 _SEPARATION_POWER = 0.3
 
@@ -49,29 +57,34 @@ class _State(NamedTuple):
 
 def robust(run: Run) -> Integers:
     ledger = _start(run)
-    first = best = last = _State.of(run, ledger)
+    state = _State.of(run, ledger)
     run.history.append(
-        Step("start", (len(first.labels),), first.n_clusters, "k-medoids", **first.figures)
+        Step("start", (len(state.labels),), state.n_clusters, "k-medoids", **state.figures)
     )
-    best_satisfied = None if first.n_negative else first
-    while last.n_clusters > 2 and (pair := _choose_pair(run, ledger)):
+    finalists, sweeps_due = [state], 0.0
+    while state.n_clusters > 2 and (pair := _choose_pair(run, ledger)):
         ledger.merge(pair.first, pair.second)
-        ledger.repair(_REPAIR_SWEEPS)
-        last = _State.of(run, ledger)
-        run.record_pair("merge", pair, last.n_clusters, "least AvgDout / AvgDin", **last.figures)
-        # Of equal states, the one with fewer clusters.
-        best = max(last, best, key=lambda state: state.merit)
-        if not last.n_negative and (best_satisfied is None or last.merit >= best_satisfied.merit):
-            best_satisfied = last
+        n_sweeps, sweeps_due = divmod(sweeps_due + _SWEEPS_PER_MERGE / state.n_clusters, 1)
+        ledger.repair(int(n_sweeps))
+        state = _State.of(run, ledger)
+        run.record_pair("merge", pair, state.n_clusters, "least AvgDout / AvgDin", **state.figures)
+        # Of equal states, the one with fewer clusters stays ahead.
+        finalists = sorted([state, *finalists], key=lambda state: -state.merit)[:_FINALISTS]
     del ledger
-    if run.delta is not None:
-        return _settle(run, last, math.inf).labels
-    if best_satisfied is not None and best_satisfied is not best:
-        # Repair went round in circles at the best state. A split or two may still save it.
-        mended = _settle(run, best, first.n_clusters)
-        if not mended.n_negative and mended.merit > best_satisfied.merit:
-            return mended.labels
-    return _settle(run, best_satisfied or best, math.inf).labels
+    return _settle_best(run, finalists if run.delta is None else [state])
+
+
+def _settle_best(run: Run, finalists: list[_State]) -> Integers:
+    """The best of the states once each keeps the promise. Only its splits enter the history."""
+    outcomes: list[tuple[_State, list[Step]]] = []
+    for state in finalists:
+        if outcomes and state.merit * (1 + _GAIN_FROM_SETTLING) < outcomes[0][0].merit:
+            break
+        trial = replace(run, history=[])
+        outcomes.append((_settle(trial, state), trial.history))
+    best, splits = max(outcomes, key=lambda outcome: outcome[0].merit)
+    run.history += splits
+    return best.labels
 
 
 def _start(run: Run) -> core.Ledger:
@@ -86,7 +99,7 @@ def _start(run: Run) -> core.Ledger:
         np.arange(n_rows), n_medoids, "auto", "k-medoids++", _START_PASSES, run.seed
     )
     ledger = core.Ledger(run.space.core, labels)
-    ledger.repair(_REPAIR_SWEEPS)
+    ledger.repair(_START_SWEEPS)
     return ledger
 
 
@@ -113,7 +126,7 @@ def _choose_pair(run: Run, ledger: core.Ledger) -> Pair | None:
     return None
 
 
-def _settle(run: Run, state: _State, most_clusters: float) -> _State:
+def _settle(run: Run, state: _State) -> _State:
     """Repairs, and splits what is still unsatisfied. Every split adds a cluster, so this ends."""
     # From fresh sums: the running ones have gathered rounding over all moves and merges.
     if silhouettes_of(run.space, state.labels).min() >= -run.rounding:
@@ -121,10 +134,10 @@ def _settle(run: Run, state: _State, most_clusters: float) -> _State:
     ledger = core.Ledger(run.space.core, np.unique(state.labels, return_inverse=True)[1])
     kept_whole: set[int] = set()
     while True:
-        ledger.repair(_REPAIR_SWEEPS)
+        ledger.repair(_SETTLING_SWEEPS)
         state, silhouettes = _State.of(run, ledger), ledger.silhouettes()
         unsatisfied = set(run.unsatisfied(state.labels, silhouettes).tolist()) - kept_whole
-        if not unsatisfied or state.n_clusters >= most_clusters:
+        if not unsatisfied:
             return state
         cluster = min(unsatisfied)
         parts = run.split(np.flatnonzero(state.labels == cluster), silhouettes, state.n_clusters)

@@ -131,7 +131,7 @@ def silhouettes_of(space: Space, labels: Integers, rows: Integers | None = None)
     """Zeros where the index is undefined: for one cluster, or for nothing but single rows."""
     if not 1 < np.count_nonzero(np.bincount(labels)) < len(labels):
         return np.zeros(len(labels if rows is None else rows))
-    return space.core.silhouette((labels.astype(np.int64), None), False, None, rows)[0][0]
+    return space.core.silhouette(((labels.astype(np.int64), None), False, None, rows))[0][0]
 
 
 def medoid_of(space: Space, members: Integers, rounding: float) -> tuple[int, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from .._types import Floats
 from .contest import Ballot, Contest, published_ballot
 from .guards import count_levels, guard_columns, least_cluster_size
-from .scoring import Scores, Subset, candidates_of
+from .scoring import Job, Scores, Subset, candidates_of
 from .screen import TINY_CLUSTER, Screen
 from .search import search
 
@@ -81,17 +81,11 @@ def _score_shortlist(
         bar = gains[waiting[0]] - (1 - _SHORTLIST_SHARE) * abs(gains[waiting[0]])
         shortlist = [row for row in waiting[:_LONGEST_SHORTLIST] if gains[row] >= bar]
         del waiting[: len(shortlist)]
-        for position, row in enumerate(shortlist):
-            subset, n_clusters = candidates[row]
-            if (fewer := screen.without_false_cuts(subset, n_clusters)) < n_clusters:
-                scores.reasons[row] = f"it cuts {fewer} separate clusters into pieces"
-                shortlist[position] = rows[subset, fewer]
-        # Candidates of one subset lie side by side, and as one job they share a pass.
-        shortlist = sorted(set(shortlist))
-        jobs: dict[Subset, tuple[int, ...]] = defaultdict(tuple)
-        for subset, n_clusters in (candidates[row] for row in shortlist):
-            jobs[subset] += (n_clusters,)
-        found = contest.score(list(jobs.items()))
+        jobs = _without_false_cuts(screen, [candidates[row] for row in shortlist])
+        for row in shortlist:
+            scores.reasons[row] = "it cuts separate clusters into pieces"
+        shortlist = [rows[candidate] for candidate in candidates_of(jobs)]
+        found = contest.score(jobs)
         scores.smallest_cluster[shortlist], scores.indices[shortlist] = (
             found.smallest_cluster,
             found.indices,
@@ -99,6 +93,20 @@ def _score_shortlist(
         for row, reason in zip(shortlist, found.reasons, strict=True):
             scores.reasons[row] = reason
     return _bar_tiny_clusters(scores, contest.n_rows)
+
+
+def _without_false_cuts(screen: Screen, shortlist: list[tuple[Subset, int]]) -> list[Job]:
+    """For each subset, its candidates with no false cut; if it has none, the finest mended one."""
+    whole: dict[Subset, dict[int, int]] = defaultdict(dict)
+    for subset, count in sorted(shortlist):
+        whole[subset][count] = screen.without_false_cuts(subset, count)
+    return [
+        (
+            subset,
+            tuple(count for count in counts if counts[count] == count) or (max(counts.values()),),
+        )
+        for subset, counts in whole.items()
+    ]
 
 
 def _bar_tiny_clusters(scores: Scores, n_rows: int) -> Scores:

@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{Stored, prefetch};
+use super::Stored;
 use crate::matrix::blocks;
+use crate::memory::prefetch;
 use crate::real::{Lanes, greater, load, splat};
 use crate::transpose::{MAX_LANES, transposed};
 use crate::{Error, Exec, Real, Result, error::ensure};
@@ -20,18 +21,53 @@ fn tolerance<T: Real>() -> f64 {
     T::EPSILON.sqrt().max(1e-6)
 }
 
-/// The largest entry, or the error that names the first fault.
-pub(super) fn largest_entry<T: Real>(stored: &Stored<T>, exec: &Exec) -> Result<f64> {
+/// What reading a sound matrix found.
+pub(super) struct Reading<A> {
+    pub largest: f64,
+    /// Whether no entry needs mending: none is negative, and the diagonal is zero.
+    pub plain: bool,
+    pub states: Vec<A>,
+}
+
+/// Checks every square of a matrix, and calls `visit(state of the task, rows, columns)` for each
+/// while it is in the cache. The error names a fault.
+pub(super) fn read_squares<T: Real, A: Send>(
+    stored: &Stored<T>,
+    most_tasks: usize,
+    exec: &Exec,
+    start: impl Fn() -> Result<A> + Sync,
+    visit: impl Fn(&mut A, Range<usize>, Range<usize>) + Sync,
+) -> Result<Reading<A>> {
     let (count, typical) = (stored.layout.n_objects, OnceLock::new());
-    let bands = exec.map(count * count * 8, blocks(0..count, SIDE), |rows| {
-        Ok(blocks(rows.start..count, SIDE).try_fold(0.0, |most: f64, columns| {
-            let square = Square { stored, rows: rows.clone(), columns };
-            let quick = dispatch!(exec.level, simd => square.scan(simd));
-            let careful = || square.judge(*typical.get_or_init(|| typical_entry(stored)));
-            Ok(most.max(quick.map_or_else(careful, Ok)?))
-        }))
-    })?;
-    bands.into_iter().try_fold(0.0, |most: f64, band: Result<f64>| Ok(most.max(band?)))
+    let n_tasks = count.div_ceil(SIDE).min(most_tasks);
+    let read_bands = |task| {
+        let (mut largest, mut plain, mut state) = (0.0_f64, true, start()?);
+        for rows in blocks(0..count, SIDE).skip(task).step_by(n_tasks) {
+            exec.check()?;
+            for columns in blocks(rows.start..count, SIDE) {
+                let square = Square { stored, rows: rows.clone(), columns: columns.clone() };
+                let quick = dispatch!(exec.level, simd => square.scan(simd));
+                let careful = || square.judge(*typical.get_or_init(|| typical_entry(stored)));
+                (largest, plain) =
+                    (largest.max(quick.map_or_else(careful, Ok)?), plain && quick.is_some());
+                if rows != columns {
+                    visit(&mut state, columns.clone(), rows.clone());
+                }
+                visit(&mut state, rows.clone(), columns);
+            }
+        }
+        Ok((largest, plain, state))
+    };
+    // Faults are kept as values, so that the same one is named on any number of threads.
+    let tasks: Vec<Result<_>> =
+        exec.map(count * count * 8, 0..n_tasks, |task| Ok(read_bands(task)))?;
+    let mut reading = Reading { largest: 0.0, plain: true, states: Vec::new() };
+    for task in tasks {
+        let (largest, plain, state) = task?;
+        (reading.largest, reading.plain) = (reading.largest.max(largest), reading.plain && plain);
+        reading.states.push(state);
+    }
+    Ok(reading)
 }
 
 /// A square on or above the diagonal, and its mirror image.
