@@ -1,12 +1,15 @@
-"""Gives the examples in docstrings and in the manual their two imports, and a scratch folder."""
+"""Gives the examples in docstrings their two imports."""
 
-import clusterfit as cf
+import os
+
 import numpy as np
 import pytest
 
+import clusterfit as cf
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+
 
 @pytest.fixture(autouse=True)
-def _doctest_setting(request, doctest_namespace):
-    if isinstance(request.node, pytest.DoctestItem):
-        doctest_namespace.update(cf=cf, np=np)
-        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+def _doctest_names(doctest_namespace):
+    doctest_namespace.update(cf=cf, np=np)

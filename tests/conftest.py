@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-os.environ.setdefault("MPLBACKEND", "Agg")
-
 # Seeded, so a run repeats. CLUSTERFIT_EXAMPLES multiplies the examples for a deeper search.
 settings.register_profile(
     "seeded",

@@ -1,6 +1,8 @@
 """Pictures of results. Needs the extra `plot`. Each function draws on `ax` and returns it."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -77,29 +79,36 @@ def vote(result: VoteResult, X: Data, *, ax: Sequence[Axes] | None = None) -> tu
     """`vote_indices`, `vote_points` and `vote_scatter` on three axes."""
     first, second, third = _axes(ax, 3)
     return (
-        vote_indices(result, ax=first),
+        vote_indices(result, X, ax=first),
         vote_points(result, ax=second),
         vote_scatter(result, X, ax=third),
     )
 
 
-def vote_indices(result: VoteResult, *, ax: Axes | None = None) -> Axes:
-    """Each index against k, for the winner's columns, as a share of its best."""
-    (ax,) = _axes(ax, 1)
+def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) -> Axes:
+    """Each index against k, for the winner's columns, as a share of its best.
+
+    The robust vote scores only its shortlist. Given `X`, the other k are scored here.
+    """
     table = result.table
     rows = np.flatnonzero([features == result.features for features in table["features"]])
     rows = rows[np.argsort(table["n_clusters"][rows])]
-    for name in (name for name in table if name in INDICES or name == "gain"):
-        values = table[name][rows]
+    counts = table["n_clusters"][rows]
+    curves = {name: table[name][rows] for name in table if name in INDICES or name == "gain"}
+    if X is not None and result.columns and not table["smallest_cluster"][rows].all():
+        job = tuple(range(len(result.features))), tuple(counts.tolist())
+        scores = result._procedure.score_batch(result.project(X), [job])
+        for name, values in zip(result._procedure.indices, scores.indices.T, strict=True):
+            curves[name] = np.where(np.isnan(curves[name]), values, curves[name])
+
+    (ax,) = _axes(ax, 1)
+    for name, values in curves.items():
         with np.errstate(divide="ignore", invalid="ignore"):
-            merits = values if INDICES.get(name, True) else 1 / values
+            merits, label = (
+                (values, name) if INDICES.get(name, True) else (1 / values, f"1 / {name}")
+            )
             shares = merits / np.abs(merits[np.isfinite(merits)]).max(initial=0)
-        ax.plot(
-            table["n_clusters"][rows],
-            shares,
-            "o-",
-            label=name if INDICES.get(name, True) else f"1 / {name}",
-        )
+        ax.plot(counts, shares, "o-", label=label)
     ax.axvline(result.n_clusters, color="black", linestyle=":")
     ax.set(xlabel="clusters", ylabel="share of the best value", title="The winner's columns")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -114,12 +123,18 @@ def vote_points(result: VoteResult, *, top: int = 6, ax: Axes | None = None) -> 
     rows = np.flatnonzero([not reason for reason in table["left_out"][: as_count(top, "top")]])
     reached = np.zeros(len(rows))
     for index in (name for name in table if name in INDICES):
-        ax.barh(rows, table[f"{index}_points"][rows], 0.5, left=reached, label=index)
+        ax.barh(rows, table[f"{index}_points"][rows], 0.35, left=reached, label=index)
         reached = reached + table[f"{index}_points"][rows]
     for row in rows:
-        title = f" k={table['n_clusters'][row]}: {', '.join(map(str, table['features'][row]))}"
-        ax.text(0, row - 0.28, _text(title), fontsize="small", clip_on=True)
-    ax.set(xlabel="points", title="The best candidates", yticks=[], ylim=(len(rows) + 0.5, -0.7))
+        title = f"k={table['n_clusters'][row]}: {', '.join(map(str, table['features'][row]))}"
+        title = textwrap.fill(title, 60, max_lines=2, placeholder=" ...")
+        ax.text(0, row - 0.2, _text(title), fontsize="x-small", va="bottom", clip_on=True)
+    ax.set(
+        xlabel="points",
+        title="The best candidates",
+        yticks=[],
+        ylim=(max(len(rows), 4) + 0.5, -0.8),
+    )
     ax.legend(loc="lower right", fontsize="small")
     return ax
 
@@ -129,8 +144,9 @@ def vote_scatter(result: VoteResult, X: Data, *, ax: Axes | None = None) -> Axes
     values, labels = result.project(X), result.predict(X)
     step = -(-len(values) // _MOST_MARKERS)
     values, labels = np.nan_to_num(values[::step]), labels[::step]
-    shown = np.sort(np.argsort([_unexplained(column, labels) for column in values.T])[:2])
-    names = [_text(result.features[column]) for column in shown]
+    shown = _clearest_columns(values, labels)
+    features = [result.features[column] for column in shown]
+    names = [_text(name) if isinstance(name, str) else f"column {name}" for name in features]
     (ax,) = _axes(ax, 1)
     heights = values[:, shown[1]] if len(shown) > 1 else labels
     ax.scatter(
@@ -250,13 +266,21 @@ def _colors(count: int) -> Floats:
 
 
 def _marker_size(count: int) -> float:
-    return float(np.clip(40_000 / count, 2, 25))
+    return float(np.clip(80_000 / count, 2, 25))
 
 
-def _unexplained(column: Floats, labels: Integers) -> float:
-    """The share of a column's variance that lies within clusters."""
-    means = np.bincount(labels, column) / np.maximum(np.bincount(labels), 1)
-    return float(np.var(column - means[labels]) / np.var(column)) if np.ptp(column) else 1.0
+def _clearest_columns(values: Floats, labels: Integers) -> list[int]:
+    """The two columns in which the closest two clusters are farthest apart for their spread."""
+    clusters, labels = np.unique(labels, return_inverse=True)
+    if values.shape[1] <= 2 or len(clusters) < 2:
+        return list(range(values.shape[1]))[:2]
+    means = np.array([values[labels == cluster].mean(axis=0) for cluster in range(len(clusters))])
+    first, second = np.triu_indices(len(clusters), 1)
+    gaps = (means[first] - means[second]) ** 2 / np.maximum(
+        (values - means[labels]).var(axis=0), 1e-30
+    )
+    useful = sorted(np.argsort(-gaps.sum(axis=0))[:20].tolist())
+    return list(max(combinations(useful, 2), key=lambda pair: gaps[:, pair].sum(axis=1).min()))
 
 
 def _text(name: object) -> str:

@@ -125,6 +125,7 @@ def vote(
         method=method,
         search=ballot.search,
         _fit=fit,
+        _procedure=procedure,
         _projection=None if chosen.name == "precomputed" else projection.select(list(subset)),
     )
 

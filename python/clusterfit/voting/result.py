@@ -11,6 +11,7 @@ from .._space import Schema
 from .._types import Data, Floats, Integers, Names
 from ..clustering import KMeansResult, KMedoidsResult
 from .contest import Ballot
+from .scoring import Procedure
 from .tally import INDICES, tally
 
 _RUNNERS_UP = 3
@@ -57,6 +58,7 @@ class VoteResult:
     #: "exhaustive" if every subset was tried, else "beam".
     search: str
     _fit: KMeansResult | KMedoidsResult
+    _procedure: Procedure
     _projection: Projection | None
 
     @property
@@ -90,12 +92,10 @@ class VoteResult:
 
     def __repr__(self) -> str:
         table, n_candidates = self.table, len(self.table["total"])
-        standing = [
-            row for row in range(min(n_candidates, 1 + _RUNNERS_UP)) if not table["left_out"][row]
-        ]
+        shown = range(min(n_candidates, 1 + _RUNNERS_UP))
         lines = [
             f"VoteResult({self.method}, {self.search} search, {n_candidates:,} candidates)",
-            *(f"  {'runner-up' if row else 'winner':10} {self._describe(row)}" for row in standing),
+            *(f"  {'runner-up' if row else 'winner':10} {self._describe(row)}" for row in shown),
         ]
         dropped = [
             f"  {'dropped':10} {column!r}: {reason}" for column, reason in self.dropped.items()
@@ -119,6 +119,8 @@ class VoteResult:
         table = self.table
         features = list(table["features"][row])
         columns = f"on {features}" if len(features) <= 12 else f"on {len(features)} columns"
+        if table["left_out"][row]:
+            return f"k={table['n_clusters'][row]} {columns}: left out, {table['left_out'][row]}"
         scores = ", ".join(
             f"{index} {table[index][row]:.3g}" for index in table if index in INDICES
         )

@@ -19,7 +19,7 @@ _SUBSETS_LOOKED_AT_TWICE = 16
 #: The shortlist holds the candidates with this share of the best gain, up to a limit.
 _SHORTLIST_SHARE = 0.95
 _LONGEST_SHORTLIST = 24
-_NOT_SHORTLISTED = "not shortlisted: others gain more over chance"
+_NOT_SHORTLISTED = "others gain more over chance"
 
 
 def robust_ballot(contest: Contest) -> Ballot:

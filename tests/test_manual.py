@@ -1,0 +1,79 @@
+"""The code in the README, the manual and the examples runs."""
+
+import re
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import h5py
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from cases import blobs
+
+import clusterfit as cf
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def snippets():
+    for page in PAGES:
+        for number, code in enumerate(
+            re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+        ):
+            yield pytest.param(code, id=f"{page.name}-{number}")
+
+
+@pytest.mark.parametrize("code", list(snippets()))
+def test_each_snippet_runs_alone_and_prints_what_it_says(code, request, capsys):
+    if "hits.pridb" in code:
+        shutil.copyfile(request.getfixturevalue("outside_data") / "ae_hits.pridb", "hits.pridb")
+    with h5py.File("part.h5", "w") as file:
+        file["strain"] = blobs(8 * 9 * 10, 6, 5)[0].reshape(8, 9, 10, 6)
+        file["solid"] = np.arange(720).reshape(8, 9, 10) % 7 > 0
+    exec(code, {"__name__": "snippet"})
+    printed = capsys.readouterr().out
+    assert printed or list(Path().glob("*.png"))
+    for promised in re.findall(r"print\(.*\)  # (.*)", code):
+        assert promised in printed
+
+
+def test_the_reference_names_everything_public():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in cf.__all__ if not re.search(rf"\b{name}\b", text)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("wine.py", "k=3"),
+        ("acoustic_emission.py table.csv a b c --plot vote.png", "k=3"),
+        ("pattern_summary.py --count 300 --plot path.png", "patterns=300"),
+        ("strain_zones.py", "grid=(512, 512)"),
+        ("strain_zones.py grid.txt --strains 2 3 --zones 2 3 4", "n_zones=3"),
+        ("strain_zones.py grid.txt --displacements 2 3", "grid=(10, 12)"),
+    ],
+)
+def test_examples(command, printed, monkeypatch, capsys):
+    X, _ = blobs(120, 3)
+    pd.DataFrame(X, columns=list("abc")).to_csv("table.csv")
+    np.savetxt("grid.txt", np.column_stack([np.arange(120) % 12, np.arange(120) // 12, X]))
+    monkeypatch.setattr(sys, "argv", command.split())
+    runpy.run_path(str(ROOT / "examples" / sys.argv[0]), run_name="__main__")
+    assert printed in capsys.readouterr().out
