@@ -2,10 +2,9 @@
 
 import os
 
+import clusterfit as cf
 import numpy as np
 import pytest
-
-import clusterfit as cf
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 

@@ -4,9 +4,9 @@ from itertools import combinations
 from typing import Any
 
 import clusterfit as cf
-from clusterfit import estimators
 import kmedoids
 import numpy as np
+from clusterfit import estimators
 from genieclust import cluster_validity as genieclust
 from onebatch import OneBatchPAM
 from racing import Race, close

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import clusterfit as cf
 import numpy as np
 import racing
 from datasets import blobs
 from threadpoolctl import threadpool_limits
-
-import clusterfit as cf
 
 
 def on_labels(function: Callable, **options: Any) -> Callable[[int], racing.Call]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import clusterfit as cf
 import numpy as np
 import pandas as pd
 import races
@@ -17,8 +18,6 @@ from datasets import blobs
 from scipy.spatial.distance import cdist
 from speed import METRICS
 from threadpoolctl import threadpool_limits
-
-import clusterfit as cf
 
 #: The spread of the centres, and how unequal the sizes are.
 STRUCTURES = {"separate": (5, 0), "unequal": (3, 1.5), "overlapping": (0.7, 0), "none": (0, 0)}
@@ -139,7 +138,8 @@ def draw(job: str, random: np.random.Generator, smallest: bool) -> tuple[Cell, s
     )
     return (
         cell,
-        f"{n_rows:,} x {n_columns}, k = {n_clusters}, {metric}, {dtype}, {structure}, {form}{', text labels' * text}",
+        f"{n_rows:,} x {n_columns}, k = {n_clusters}, {metric}, {dtype}, "
+        f"{structure}, {form}{', text labels' * text}",
     )
 
 

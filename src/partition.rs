@@ -1,5 +1,7 @@
 //! Checked cluster labels.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::{Result, error::ensure, memory};
 
 /// The cluster number of a row that is left out.
@@ -23,22 +25,26 @@ impl Partition {
     /// # Ok::<(), clusterfit::Error>(())
     /// ```
     pub fn new(labels: &[i64], ignore: Option<i64>) -> Result<Self> {
-        // The caller's labels are read once: another thread of a host program may be changing them.
-        let labels = memory::collect(labels.iter().copied())?;
-        let bounds = |(low, high): (i64, i64), &label: &i64| (low.min(label), high.max(label));
-        let (low, high) = labels.iter().fold((i64::MAX, i64::MIN), bounds);
-        if high.abs_diff(low) < 2 * labels.len() as u64 {
+        let (low, high) = dispatch!(Level::new(), _ => {
+            let (mut low, mut high) = (i64::MAX, i64::MIN);
+            for &label in labels {
+                (low, high) = (low.min(label), high.max(label));
+            }
+            (low, high)
+        });
+        // Another thread of a host program may be changing the labels, so slots are kept in range.
+        let span = high.abs_diff(low);
+        if span < 2 * labels.len() as u64 {
             // Labels in a narrow range, the usual case, need no sorting.
-            let names = memory::collect(low..=high)?;
-            let slots = labels.into_iter().map(|label| label.abs_diff(low) as usize).collect();
-            return Self::from_slots(slots, names, ignore);
+            let slots =
+                labels.iter().map(|label| (label.wrapping_sub(low) as u64).min(span) as usize);
+            return Self::from_slots(memory::collect(slots)?, memory::collect(low..=high)?, ignore);
         }
         let mut names = memory::collect(labels.iter().copied())?;
         names.sort_unstable();
         names.dedup();
-        let slot = |label| names.partition_point(|&name| name < label);
-        let slots = labels.into_iter().map(slot).collect();
-        Self::from_slots(slots, names, ignore)
+        let slot = |label| names[..names.len() - 1].partition_point(|name| name < label);
+        Self::from_slots(memory::collect(labels.iter().map(slot))?, names, ignore)
     }
 
     /// The partition that the labels of a fit describe. Rows labelled [`IGNORED`] are left out.

@@ -115,9 +115,13 @@ def cases(draw, metrics=METRICS, dtypes=tuple(TOLERANCES), duplicates=True, most
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     options = draw(st.sampled_from(metrics))
     n_rows = draw(st.sampled_from([size for size in SIZES if size <= most_rows]))
+    # Wide and long at once adds no edge, and costs the reference most of its time.
+    most_columns = max(WIDTHS) if n_rows < 200 else 9
     # With few columns, angles are so small that the reference's 1 - r has no digits left.
     fewest = 7 if options["metric"] in ANGULAR else 1
-    n_columns = draw(st.sampled_from([width for width in WIDTHS if width >= fewest]))
+    n_columns = draw(
+        st.sampled_from([width for width in WIDTHS if fewest <= width <= most_columns])
+    )
     n_clusters = min(draw(st.sampled_from([2, 3, 4, 5, 9, 17, 40])), n_rows - 1)
     labels = random.choice(n_clusters, n_rows, p=random.dirichlet(np.ones(n_clusters)))
     labels[random.permutation(n_rows)[:n_clusters]] = np.arange(n_clusters)

@@ -30,13 +30,14 @@ def _ranges(X):
 
 def silhouette(D, labels, include_self=False):
     """Each row's silhouette, a and b."""
-    rows = []
-    for row, label in zip(D, labels, strict=True):
-        size = np.sum(labels == label)
-        a = row[labels == label].sum() / (size if include_self else max(size - 1, 1))
-        b = min((row[labels == other].mean() for other in set(labels) - {label}), default=a)
-        rows.append((0 if size == 1 or max(a, b) == 0 else (b - a) / max(a, b), a, b))
-    return np.array(rows).T
+    member = np.equal.outer(labels, np.unique(labels))  # rows by clusters
+    sums, sizes = D @ member, member.sum(axis=0)
+    size = member @ sizes
+    a = sums[member] / (size if include_self else np.maximum(size - 1, 1))
+    b = np.where(member, np.inf, sums / sizes).min(axis=1)
+    defined = (size > 1) & (np.maximum(a, b) > 0) & np.isfinite(b)
+    with np.errstate(invalid="ignore"):
+        return np.where(defined, (b - a) / np.maximum(a, b), 0), a, b
 
 
 def medoid(D, members):

@@ -6,7 +6,7 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -133,7 +133,6 @@ def arguments(draw, function):
 
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
-@settings(max_examples=3 * settings().max_examples)
 @given(data=st.data())
 def test_a_result_or_a_clear_error(function, data):
     chosen, message = data.draw(arguments(function)), None

@@ -6,14 +6,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import clusterfit as cf
 import h5py
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from cases import blobs
-
-import clusterfit as cf
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

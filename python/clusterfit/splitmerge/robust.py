@@ -16,9 +16,10 @@ _TABLE_ENTRIES = 2**26
 #: Later passes of k-medoids change little, and that little is merged away.
 _START_PASSES = 2
 _START_SWEEPS = 3
-#: Over the number of clusters, the sweeps of repair after a merge. Borders inside a dense region
-#: drift for hundreds of sweeps, and while there are many clusters, most will be merged away.
-_SWEEPS_PER_MERGE = 150
+#: A merge to this many clusters is followed by one sweep of repair; to half as many, by four.
+#: Borders inside a dense region drift for hundreds of sweeps, and most will be merged away.
+_CLUSTERS_AT_ONE_SWEEP = 55
+_MOST_SWEEPS_A_MERGE = 30
 _SETTLING_SWEEPS = 300
 #: How many of the best states are settled, unless they lag by more than settling could make up.
 _FINALISTS = 4
@@ -64,7 +65,8 @@ def robust(run: Run) -> Integers:
     finalists, sweeps_due = [state], 0.0
     while state.n_clusters > 2 and (pair := _choose_pair(run, ledger)):
         ledger.merge(pair.first, pair.second)
-        n_sweeps, sweeps_due = divmod(sweeps_due + _SWEEPS_PER_MERGE / state.n_clusters, 1)
+        sweeps_due += min((_CLUSTERS_AT_ONE_SWEEP / state.n_clusters) ** 2, _MOST_SWEEPS_A_MERGE)
+        n_sweeps, sweeps_due = divmod(sweeps_due, 1)
         ledger.repair(int(n_sweeps))
         state = _State.of(run, ledger)
         run.record_pair("merge", pair, state.n_clusters, "least AvgDout / AvgDin", **state.figures)

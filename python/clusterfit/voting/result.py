@@ -91,7 +91,7 @@ class VoteResult:
         return self._fit._landmarks.nearest(self.project(X))
 
     def __repr__(self) -> str:
-        table, n_candidates = self.table, len(self.table["total"])
+        n_candidates = len(self.table["total"])
         shown = range(min(n_candidates, 1 + _RUNNERS_UP))
         lines = [
             f"VoteResult({self.method}, {self.search} search, {n_candidates:,} candidates)",
