@@ -67,6 +67,8 @@ impl FromStr for SimdLevel {
 
 /// The threads, SIMD level and interrupt of a call. No result depends on the thread count.
 ///
+/// A call from inside a Rayon pool works in that pool, and is stopped only by [`Self::cancel`].
+///
 /// ```
 /// use clusterfit::{Exec, SimdLevel};
 ///

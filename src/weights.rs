@@ -36,6 +36,12 @@ impl Weights {
         self.values.as_ref().map_or(1.0, |values| values[row])
     }
 
+    /// Whether products of weights and distances keep their digits in `T`.
+    pub fn fit_in<T: Real>(&self) -> bool {
+        let least = Scale(-T::MAX_EXPONENT / 3).apply(1.0);
+        self.values.iter().flatten().all(|&weight| weight == 0.0 || weight >= least)
+    }
+
     /// The weighted sum of one value for each row.
     pub fn total<T: Real>(&self, values: &[T]) -> f64 {
         // Independent sums, because one would wait for each addition.

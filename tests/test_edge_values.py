@@ -134,7 +134,7 @@ def test_predict_checks_its_rows_too(name):
 def test_a_row_without_a_direction_is_named(name, metric, row):
     X, labels = blobs(40, 3)
     X[17] = row
-    with pytest.raises(ValueError, match="row 17 of X is"):
+    with pytest.raises(ValueError, match=r"(row 17 of X|cell \(17,\)) is"):
         EVERYTHING[name](X, labels, metric=metric)
 
 
@@ -245,3 +245,33 @@ def test_more_pairs_than_32_bits_count():
 def test_a_result_beyond_memory_is_refused_with_its_size(call):
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GiB"):
         call(np.arange(2e6)[:, None])
+
+
+def test_rounding_on_the_diagonal_is_accepted_at_every_size():
+    for n_rows in (999, 1000, 1001):
+        X = np.random.default_rng(0).normal(size=(n_rows, 20))
+        labels = np.arange(n_rows) % 3
+        found = cf.silhouette_score(1 - np.corrcoef(X), labels, metric="precomputed")
+        assert found == pytest.approx(cf.silhouette_score(X, labels, metric="correlation"))
+
+
+@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("no_data", [np.finfo(np.float32).min, np.nan])
+def test_a_no_data_value_in_an_ignored_row_changes_nothing(name, no_data):
+    found = SCORES[name](np.float32([[no_data], *B]), [-1, *LABELS], ignore_label=-1)
+    assert found == pytest.approx(EXACT[name])
+
+
+def test_tiny_weights_in_single_precision():
+    X, labels = blobs(900)
+    weights = np.where(labels == 0, 1e-50, 1)
+    found = cf.silhouette_score(X.astype(np.float32), labels, sample_weight=weights)
+    assert found == pytest.approx(cf.silhouette_score(X, labels, sample_weight=weights), rel=1e-4)
+
+
+def test_a_small_minkowski_exponent_on_small_wide_data():
+    X = (np.random.default_rng(0).normal(size=(5, 500)) * 1e-6).astype(np.float32)
+    options = {"metric": "minkowski", "p": 0.1}
+    np.testing.assert_allclose(
+        cf.pairwise_distances(X, **options), reference.distances(X, **options), rtol=1e-4
+    )

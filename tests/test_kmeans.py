@@ -81,3 +81,14 @@ def test_transform_gives_distances_to_the_centres():
     X, _ = blobs(50)
     fit = cf.kmeans(X, 3)
     np.testing.assert_allclose(fit.transform(X), reference.distances(X, fit.centers))
+
+
+def test_a_cluster_that_empties_in_the_last_iteration_takes_no_row():
+    column = np.array([6, 16, 9, 18, 18, 4])[:, None]
+    fit = cf.kmeans(column, 4, init=[[0], [1], [10], [0]], max_iter=1)
+    assert np.array_equal(fit.predict(column), fit.labels)
+
+
+def test_a_tolerance_does_not_stop_a_run_with_an_empty_cluster():
+    fit = cf.kmeans([[13], [13], [17], [18], [18], [1]], 4, init=[[1], [13], [2], [1]], tol=1)
+    assert len(set(fit.labels)) == 4

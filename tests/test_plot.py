@@ -61,3 +61,9 @@ def test_the_path_of_sfc_has_a_point_for_each_change(method):
         step.action != "refusal" for step in result.history
     )
     assert len(plot.silhouette(result).collections) == result.n_clusters
+
+
+@pytest.mark.parametrize("draw", [plot.silhouette, plot.vote_points, plot.zones, plot.sfc_path])
+def test_a_result_of_another_kind_is_refused(draw):
+    with pytest.raises(TypeError, match="not a KMeansResult"):
+        draw(cf.kmeans(X, 3))

@@ -19,6 +19,7 @@ def data(n_rows, n_columns=4):
     return np.random.default_rng(0).normal(size=(n_rows, n_columns)), np.arange(n_rows) % 5
 
 X, labels = data(3000)
+slow = dict(metric="minkowski", p=1.5)
 """
 
 
@@ -66,10 +67,11 @@ def test_a_forked_child_computes(busy):
 
 #: Each would take minutes or hours.
 LONG_CALLS = {
-    "distances": "cf.pairwise_distances(wide[:6000], metric='minkowski', p=1.5)",
+    "distances": "cf.pairwise_distances(wide[:6000], **slow)",
     "silhouette": "cf.silhouette(big, groups)",
     "silhouette of many clusters": "cf.silhouette(big, np.arange(len(big)) // 2)",
     "linear silhouette": "cf.silhouette(big, np.arange(len(big)) // 2, metric='sqeuclidean')",
+    "wide silhouette": "cf.silhouette(wide.reshape(150, -1).repeat(8, 0), groups[:1200], **slow)",
     "dunn": "cf.dunn_score(big, groups, metric='sqcorrelation')",
     "pruned dunn": "cf.dunn_score(big, groups)",
     "davies_bouldin": "cf.davies_bouldin_score(big, groups, metric='manhattan')",

@@ -135,3 +135,19 @@ def test_a_precomputed_matrix_gives_the_same_clusters(method):
 def test_options_out_of_range_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         cf.sfc([[0], [1], [5]], **options)
+
+
+@pytest.mark.parametrize(("factor", "dtype"), [(1e160, "f8"), (1e-170, "f8"), (1e30, "f4")])
+def test_predict_holds_where_distances_leave_the_range_of_floats(factor, dtype):
+    X = (blobs(90)[0] * factor).astype(dtype)
+    found = cf.sfc(X, metric="sqeuclidean")
+    assert np.array_equal(found.predict(X), found.labels)
+
+
+def test_more_clusters_than_the_start_has_are_flagged_and_within_reach_of_xi():
+    labels = np.arange(120) // 2
+    column = (100.0 * labels + np.arange(120) % 2)[:, None] ** 1.01
+    assert same_partition(cf.sfc(column, xi=1).labels, labels)
+    X, _ = blobs(300, 3, 60, gap=100)
+    assert cf.sfc(X).at_edge
+    assert not cf.sfc(X, xi=0.5).at_edge

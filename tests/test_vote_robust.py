@@ -122,7 +122,7 @@ def test_noise_has_no_structure(kind):
 
 def test_chance_keeps_ranges_and_correlation_but_not_the_gap():
     X, _ = blobs(1000, 2, 2)
-    independent, correlated = structureless(X, False, np.random.default_rng(0))
+    independent, correlated = structureless(X, np.zeros(2, bool), np.random.default_rng(0))
     np.testing.assert_allclose(np.ptp(correlated, axis=0), np.ptp(X, axis=0))
     assert abs(np.corrcoef(independent.T)[0, 1]) < 0.1 < 0.6 < abs(np.corrcoef(correlated.T)[0, 1])
     assert np.diff(np.sort(independent[:, 0]))[100:-100].max() < 0.1
@@ -181,3 +181,51 @@ def test_an_executor_gives_the_identical_table(tricky, executor, method):
         pd.DataFrame(local.table), pd.DataFrame(remote.table), check_exact=True
     )
     assert np.array_equal(local.labels, remote.labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_only_their_clusters_correlate_are_no_copies(seed):
+    X, labels = np.random.default_rng(seed).normal(size=(300, 4)), np.arange(300) % 2
+    X[:, :2] += 20 * labels[:, None]
+    found = cf.vote(X)
+    assert found.features == (0, 1)
+    assert same_partition(found.labels, labels)
+
+
+def test_clusters_in_one_column_are_pointed_out():
+    X, labels = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300) % 3
+    X[:, 2] += 10 * labels
+    assert "Column 2 clusters far better alone" in repr(cf.vote(X))
+    assert same_partition(cf.vote(X, min_features=1).labels, labels)
+
+
+def test_ratings_return_if_the_other_columns_are_noise():
+    random, labels = np.random.default_rng(0), np.arange(300) % 3
+    tastes = np.array([[1, 1, 5, 5], [5, 5, 1, 3], [1, 5, 3, 1]])[labels] + random.normal(
+        0, 0.6, (300, 4)
+    )
+    found = cf.vote(np.hstack([tastes.round().clip(1, 5), random.normal(size=(300, 2))]))
+    assert adjusted_rand_score(labels, found.labels) > 0.95
+
+
+def test_missing_values_do_not_make_a_coin_win_under_gower(tricky):
+    frame = tricky[0][["x", "y", "skewed"]].assign(coin=np.random.default_rng(1).random(500) < 0.5)
+    frame.loc[:15, "x"] = np.nan
+    assert cf.vote(frame, metric="gower", algorithm="kmedoids").features == ("x", "y")
+
+
+@pytest.mark.parametrize("factor", [1e160, 1e-170])
+def test_the_gain_does_not_depend_on_the_unit(tricky, factor):
+    found = cf.vote(tricky[0][["x", "y", "twin"]] * factor, scale=None)
+    assert (found.features, found.n_clusters, found.structure_found) == (("x", "y"), 3, True)
+
+
+def test_a_missing_value_code_is_no_cluster_in_a_small_table():
+    X, labels = blobs(60)
+    X[0, 0] = -9999
+    assert same_partition(cf.choose_k(X).labels[1:], labels[1:])
+
+
+def test_a_mask_is_not_taken_for_column_numbers():
+    with pytest.raises(ValueError, match="mask"):
+        cf.vote(blobs(30, 4)[0], subsets=[[False, True, False, True]])

@@ -109,3 +109,9 @@ def test_an_infinite_cell_is_named(image):
 def test_a_cracked_plate_is_zoned_as_well_as_by_fasterpam(outside_data):
     strains = np.loadtxt(outside_data / "crack_strain.txt", delimiter=";", usecols=(7, 8, 9, 10))
     assert max(cf.zone(strains, 5, random_state=seed).loss for seed in range(10)) <= 3.748 * 1.001
+
+
+def test_hot_cells_do_not_take_the_zones_that_the_vote_chose():
+    cells, labels = blobs(3600, 1, 3, gap=20)
+    cells[:2, 0] = 1e5, -5e4
+    assert same_partition(cf.zone(cells, range(2, 7)).labels[2:], labels[2:])

@@ -111,6 +111,7 @@ class Space:
             everything if rows is None else rows,
             everything if columns is None else columns,
             matrix.ravel(),
+            False,
         )
         return matrix
 
@@ -159,10 +160,19 @@ class Landmarks:
             return np.maximum(values[:, self.rows.astype(np.intp)], 0)
         if metric.function is not None:
             return _call_between(Table(values, self.schema.names), self.rows.astype(float), metric)
+        return self._fill(values, in_unit=False)[0]
+
+    def distances_in_range(self, values: Floats) -> tuple[Floats, int]:
+        """The same, divided by two to the returned power, so that none overflows or vanishes."""
+        if self.schema.metric.name in ("precomputed", "callable"):
+            return self.distances(values), 0
+        return self._fill(values, in_unit=True)
+
+    def _fill(self, values: Floats, in_unit: bool) -> tuple[Floats, int]:
         matrix = allocate((len(values), len(self.rows)), np.result_type(values, self.rows))
         space, new, kept = self._stack(values)
-        space.distances(new, kept, matrix.ravel())
-        return matrix
+        space.distances(new, kept, matrix.ravel(), in_unit)
+        return matrix, space.unit_exponent()
 
     def nearest(self, values: Floats) -> Integers:
         """The nearest landmark of each new row, by the very arithmetic of the fit."""

@@ -16,7 +16,7 @@ from ._input.arrays import as_weights
 from ._input.labels import Labels, as_labels
 from ._input.metrics import EUCLIDEAN, Metric, as_metric
 from ._input.options import as_count, as_flag, as_seed
-from ._space import Space, read
+from ._space import Schema, Space, read
 from ._types import Data, Floats, Integers, MetricLike, RandomState
 
 
@@ -122,7 +122,7 @@ def silhouette_score(
 
 
 def _silhouettes(X: Data, metric: Metric, request: "core._Request") -> "core._Silhouettes":
-    values, schema = read(X, metric)
+    values, schema = _read_counted(X, metric, *request[0])
     if metric.name == "precomputed" and values.ndim == 2:
         return core.matrix_silhouette(values.ravel(), values.shape[1], request)
     return Space(values, schema).core.silhouette(request)
@@ -185,4 +185,16 @@ def calinski_harabasz_score(X: Data, labels: ArrayLike, *, ignore_label: Hashabl
 
 
 def _index(name: str, X: Data, labels: ArrayLike, metric: Metric, ignore_label: Hashable) -> float:
-    return Space.of(X, metric).core.index(name, as_labels(labels, ignore_label).for_core)
+    given = as_labels(labels, ignore_label).for_core
+    return Space(*_read_counted(X, metric, *given)).core.index(name, given)
+
+
+def _read_counted(
+    X: Data, metric: Metric, codes: NDArray[np.int64], ignored: int | None
+) -> tuple[Floats, Schema]:
+    """Ignored rows often hold a no-data value, which must not set the scale or be refused."""
+    values, schema = read(X, metric)
+    if ignored is not None and metric.name != "precomputed" and len(codes) == len(values):
+        left_out = codes == ignored
+        values = np.where(left_out[:, None], values[left_out.argmin()], values)
+    return values, schema

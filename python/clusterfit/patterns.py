@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._input.arrays import allocate, as_floats
 from ._input.metrics import Metric
-from ._input.options import as_list, as_number
+from ._input.options import as_choice, as_list, as_number
 from ._space import Schema, Space
 from ._types import Floats, Integers
 from .splitmerge import Step, run_sfc
@@ -80,6 +80,8 @@ def summarize_patterns(
     >>> [summary.ranges for summary in cf.summarize_patterns(patterns, [9, 8, 9, 7]).summaries]
     [{'A': (0.0, 5.0)}, {'B': (7.0, 9.0)}]
     """
+    for option in sfc_options:
+        as_choice(option, "option", ("method", "xi", "delta", "min_split_size", "random_state"))
     checked = _read_patterns(patterns)
     space = _space(checked, supports, w)
     found = run_sfc(space, **sfc_options)

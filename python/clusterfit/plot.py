@@ -31,7 +31,10 @@ _MOST_MARKERS = 20_000
 
 
 def silhouette(
-    result: SilhouetteResult | SFCResult, labels: ArrayLike | None = None, *, ax: Axes | None = None
+    result: SilhouetteResult | SFCResult | PatternSummaries | ZoneResult,
+    labels: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each cluster's silhouettes, sorted, and their mean. `labels` are those that were scored.
 
@@ -39,10 +42,12 @@ def silhouette(
     >>> silhouette(cf.silhouette(X, labels), labels).get_xlabel()
     'silhouette'
     """
-    if isinstance(result, SFCResult):
-        values, score, labels = result.silhouette, float(result.silhouette.mean()), result.labels
-    else:
+    _expect(result, SilhouetteResult, SFCResult, PatternSummaries, ZoneResult)
+    if isinstance(result, SilhouetteResult):
         values, score = result.values, result.score
+    else:
+        values, labels = result.silhouette.ravel(), result.labels.ravel()
+        score = float(np.nanmean(values))
     if labels is None:
         raise ValueError("pass the labels that the silhouette was computed for")
     given, scored = as_labels(labels), ~np.isnan(values)
@@ -77,6 +82,7 @@ def silhouette(
 
 def vote(result: VoteResult, X: Data, *, ax: Sequence[Axes] | None = None) -> tuple[Axes, ...]:
     """`vote_indices`, `vote_points` and `vote_scatter` on three axes."""
+    _expect(result, VoteResult)
     first, second, third = _axes(ax, 3)
     return (
         vote_indices(result, X, ax=first),
@@ -90,6 +96,7 @@ def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) 
 
     The robust vote scores only its shortlist. Given `X`, the other k are scored here.
     """
+    _expect(result, VoteResult)
     table = result.table
     rows = np.flatnonzero([features == result.features for features in table["features"]])
     rows = rows[np.argsort(table["n_clusters"][rows])]
@@ -118,6 +125,7 @@ def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) 
 
 def vote_points(result: VoteResult, *, top: int = 6, ax: Axes | None = None) -> Axes:
     """The points of the `top` candidates, by the index that gave them."""
+    _expect(result, VoteResult)
     (ax,) = _axes(ax, 1)
     table = result.table
     rows = np.flatnonzero([not reason for reason in table["left_out"][: as_count(top, "top")]])
@@ -141,6 +149,7 @@ def vote_points(result: VoteResult, *, top: int = 6, ax: Axes | None = None) -> 
 
 def vote_scatter(result: VoteResult, X: Data, *, ax: Axes | None = None) -> Axes:
     """The rows of `X` by their cluster, in the two of the winner's columns that part them best."""
+    _expect(result, VoteResult)
     values, labels = result.project(X), result.predict(X)
     step = -(-len(values) // _MOST_MARKERS)
     values, labels = np.nan_to_num(values[::step]), labels[::step]
@@ -177,6 +186,7 @@ def zones(
     A node list needs `coordinates`, nodes by x and y. Of a volume, the slice at `index` along
     `axis` is drawn, by default the middle one. An image has its first row at the top.
     """
+    _expect(result, ZoneResult)
     labels, silhouettes = result.labels, result.silhouette
     if labels.ndim == 3:
         size = labels.shape[as_count(axis, "axis", -3, 2)]
@@ -227,6 +237,7 @@ def zones(
 
 def sfc_path(result: SFCResult | PatternSummaries, *, ax: Axes | None = None) -> Axes:
     """The mean silhouette as `robust` merged, or the number of clusters as `published` went on."""
+    _expect(result, SFCResult, PatternSummaries)
     (ax,) = _axes(ax, 1)
     steps = [step for step in result.history if step.action != "refusal"]
     counts, means, negatives = np.array(
@@ -248,6 +259,13 @@ def sfc_path(result: SFCResult | PatternSummaries, *, ax: Axes | None = None) ->
     ax.xaxis.set_inverted(True)
     ax.legend()
     return ax
+
+
+def _expect(result: object, *kinds: type) -> None:
+    if not isinstance(result, kinds):
+        names = " or ".join(kind.__name__ for kind in kinds)
+        hint = "; pass its result_" if hasattr(result, "result_") else ""
+        raise TypeError(f"this plot takes a {names}, not a {type(result).__name__}{hint}")
 
 
 def _axes(ax: Axes | Sequence[Axes] | None, count: int) -> tuple[Axes, ...]:
@@ -274,6 +292,7 @@ def _clearest_columns(values: Floats, labels: Integers) -> list[int]:
     clusters, labels = np.unique(labels, return_inverse=True)
     if values.shape[1] <= 2 or len(clusters) < 2:
         return list(range(values.shape[1]))[:2]
+    values = values / np.maximum(np.abs(values).max(axis=0), np.finfo(values.dtype).tiny)
     means = np.array([values[labels == cluster].mean(axis=0) for cluster in range(len(clusters))])
     first, second = np.triu_indices(len(clusters), 1)
     gaps = (means[first] - means[second]) ** 2 / np.maximum(

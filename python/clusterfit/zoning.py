@@ -1,5 +1,6 @@
 """Zones of a strain field (Donegan and Groeber, doi:10.1007/978-3-030-40562-5_2)."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._input.arrays import as_array, as_floats, is_masked
-from ._input.metrics import as_metric
+from ._input.metrics import Metric, as_metric
 from ._input.options import as_counts, as_flag, as_seed
 from ._input.tables import as_table, is_frame
 from ._scaling import Scaling
@@ -16,6 +17,7 @@ from ._space import Space
 from ._types import Booleans, Data, Floats, Integers, MetricLike, RandomState, Scale
 from .clustering import fit_kmedoids
 from .voting import VoteResult, choose_k
+from .voting.guards import least_cluster_size
 
 #: The vote on the number of zones looks at no more cells than this.
 _VOTING_CELLS = 8000
@@ -90,7 +92,7 @@ def zone(
         )
     scaling = Scaling.fit(cells, scale)
     values = cells if scaling is None else scaling.apply(cells)
-    space, vote = Space.of(values, chosen), None
+    space, vote = _space_of_cells(values, chosen, inside), None
     if len(counts) > 1:
         rows = np.random.default_rng(seed).choice(
             len(values), min(len(values), _VOTING_CELLS), replace=False
@@ -107,6 +109,15 @@ def zone(
     fit = fit_kmedoids(
         space, vote.n_clusters if vote else counts[0], method="sampled", n_init=_RUNS, seed=seed
     )
+    if vote and np.bincount(fit.labels).min() < least_cluster_size(len(cells)):
+        # A few hot cells have taken zones that the vote, which drew them in, gave to others.
+        ordinary = np.all(vote.project(values) == values, axis=1).astype(np.float64)
+        start = fit_kmedoids(
+            space, fit.n_clusters, method="sampled", n_init=_RUNS, weights=ordinary, seed=seed
+        ).medoids
+        fit = fit_kmedoids(
+            space, len(start), method="fasterpam", init=start, n_init=1, max_iter=0, seed=seed
+        )
 
     medoids = cells[fit.medoids]
     norms = np.linalg.norm(medoids / np.abs(medoids).max(), axis=1)
@@ -149,6 +160,17 @@ def _read_cells(field: Data, mask: ArrayLike | None) -> tuple[Floats, Booleans]:
             )
     cells = values.reshape(-1, values.shape[-1])
     return cells if inside.all() else cells.compress(inside.ravel(), axis=0), inside
+
+
+def _space_of_cells(values: Floats, metric: Metric, inside: Booleans) -> Space:
+    try:
+        return Space.of(values, metric)
+    except ValueError as error:
+        # The core counts rows, which mean nothing to the owner of a masked grid.
+        def cell(row: re.Match[str]) -> str:
+            return f"cell {tuple(np.argwhere(inside)[int(row[1])].tolist())}"
+
+        raise ValueError(re.sub(r"row (\d+) of X", cell, str(error))) from None
 
 
 def _read_mask(mask: Any, grid: tuple[int, ...]) -> Booleans:

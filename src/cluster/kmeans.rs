@@ -82,7 +82,8 @@ impl<T: Real> KMeans<'_, T> {
         }
     }
 
-    /// Clusters `points`, which must be under the Euclidean metric or its square.
+    /// Clusters `points`, which must be under the Euclidean metric or its square. Under cosine or
+    /// correlation, it clusters the normalised rows.
     pub fn fit(&self, points: &Points<T>, exec: &Exec) -> Result<KMeansFit<T>> {
         points.check_euclidean("k-means")?;
         let (count, n_features) = (points.n_objects(), points.recipe.n_features);

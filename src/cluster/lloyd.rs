@@ -73,7 +73,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
         self.assign(false)?;
         let (mut centroids, mut sizes) = self.sum_anew()?;
         let (mut n_iter, mut converged, mut exact) = (0, false, true);
-        while n_iter < max_iter && !converged {
+        loop {
             n_iter += 1;
             let shift = self.move_centers(&centroids);
             let moves = if shift > 0.0 { self.assign(true)? } else { Vec::new() };
@@ -81,11 +81,14 @@ impl<'a, T: Real> Lloyd<'a, T> {
             if n_moves == 0 && !exact {
                 // Running sums carry rounding, so the last update is made again from fresh ones.
                 n_iter -= 1;
-            } else if n_moves == 0 || shift <= threshold {
+            } else if n_moves == 0 || (shift <= threshold && !self.sizes()?.contains(&0)) {
                 // As in scikit-learn, the iteration that finds nothing left to move counts.
                 n_iter = max_iter.min(n_iter + usize::from(shift > threshold));
                 converged = true;
-                continue;
+            }
+            // Filling an empty cluster now would leave a row away from its nearest centre.
+            if converged || n_iter == max_iter {
+                break;
             }
             exact = n_moves == 0
                 || n_moves > self.labels.len() / 8
@@ -145,12 +148,18 @@ impl<'a, T: Real> Lloyd<'a, T> {
         !sizes.contains(&0)
     }
 
-    /// The sums of all clusters, and how many rows with weight each has, after filling empty ones.
-    fn sum_anew(&mut self) -> Result<(Centroids, Vec<usize>)> {
+    /// How many rows with weight each cluster has.
+    fn sizes(&self) -> Result<Vec<usize>> {
         let mut sizes = memory::zeroed(self.n_clusters)?;
         for (row, &label) in self.labels.iter().enumerate() {
             sizes[label] += usize::from(self.weights.get(row) > 0.0);
         }
+        Ok(sizes)
+    }
+
+    /// The sums and the sizes of all clusters, after filling empty ones.
+    fn sum_anew(&mut self) -> Result<(Centroids, Vec<usize>)> {
+        let mut sizes = self.sizes()?;
         if sizes.contains(&0) {
             self.fill_empty_clusters(&mut sizes)?;
         }

@@ -57,13 +57,18 @@ pub(super) fn fit<'a, T: Real>(
     // A sample that lacked distinct rows is drawn again; those that it missed now stand out.
     for _ in 0..options.n_clusters {
         let sample = Sample::by_sensitivity(&clusters, size, random)?;
+        let (before, loss) = (memory::collect(clusters.medoids.iter().copied())?, clusters.loss);
         clusters.assign_to(sample.search(
             &KMedoids { n_init, ..*options },
             source,
-            &clusters.medoids,
+            &before,
             random,
             exec,
         )?)?;
+        // A good start can beat what is best for the sample.
+        if clusters.loss > loss && before.len() == options.n_clusters {
+            clusters.assign_to(before)?;
+        }
         if clusters.medoids.len() == options.n_clusters || clusters.loss == 0.0 {
             break;
         }
@@ -162,13 +167,12 @@ impl Sample {
     ) -> Result<Self> {
         let (labels, distances, weights) =
             (&clusters.assignment.labels, &clusters.assignment.distances, clusters.weights);
-        let mut shares = memory::zeroed::<f64>(clusters.medoids.len())?;
-        labels.iter().enumerate().for_each(|(row, &label)| shares[label] += weights.get(row));
-        let n_clusters = shares.len() as f64;
-        shares.iter_mut().for_each(|mass| *mass = 1.0 / (n_clusters * *mass));
-        let per_loss = if clusters.loss > 0.0 { clusters.loss.recip() } else { 0.0 };
+        let mut masses = memory::zeroed::<f64>(clusters.medoids.len())?;
+        labels.iter().enumerate().for_each(|(row, &label)| masses[label] += weights.get(row));
+        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
         let importance = |row: usize| {
-            weights.get(row) * (distances[row].wide() * per_loss + shares[labels[row]])
+            let of_cluster = share(weights.get(row), masses[labels[row]]) / masses.len() as f64;
+            of_cluster + share(weights.get(row) * distances[row].wide(), clusters.loss)
         };
         Self::draw(labels.len(), size, &clusters.medoids, weights, importance, random)
     }

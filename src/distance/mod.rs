@@ -48,7 +48,7 @@ pub use points::Points;
 pub use stored::Stored;
 pub(crate) use subset::Subset;
 #[cfg(feature = "python")]
-pub(crate) use {points::Recipe, stored::Layout};
+pub(crate) use {pairwise::fill_matrix, points::Recipe, stored::Layout};
 
 use crate::{Exec, Objects, Real, Result, Scale};
 
@@ -91,4 +91,7 @@ pub trait Panel<T>: Send + Sync {
     /// `columns` starts on a strip. Each row takes [`padded`]`(columns.len())` values of `tile`,
     /// and the padding is finite but meaningless. Rows that do not fit are those that come next.
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec);
+
+    /// The work of one pair.
+    fn cost(&self) -> usize;
 }

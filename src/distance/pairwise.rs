@@ -36,6 +36,18 @@ pub fn pairwise_distances_into<T: Real>(
     matrix: &mut [T],
     exec: &Exec,
 ) -> Result<()> {
+    fill_matrix(source, rows, columns, source.unit(), matrix, exec)
+}
+
+/// Writes the values of tiles, times `unit`.
+pub(crate) fn fill_matrix<T: Real>(
+    source: &dyn Source<T>,
+    rows: Objects,
+    columns: Objects,
+    unit: Scale,
+    matrix: &mut [T],
+    exec: &Exec,
+) -> Result<()> {
     let n_rows = rows.within(source.n_objects())?.len();
     let n_columns = columns.within(source.n_objects())?.len();
     ensure!(
@@ -45,19 +57,7 @@ pub fn pairwise_distances_into<T: Real>(
     if matrix.is_empty() {
         return Ok(());
     }
-    fill_matrix(source, rows, columns, source.unit(), matrix, exec)
-}
-
-/// Writes the values of tiles, times `unit`.
-pub(super) fn fill_matrix<T: Real>(
-    source: &dyn Source<T>,
-    rows: Objects,
-    columns: Objects,
-    unit: Scale,
-    matrix: &mut [T],
-    exec: &Exec,
-) -> Result<()> {
-    let (panel, n_columns) = (source.panel(columns, exec)?, columns.len());
+    let panel = source.panel(columns, exec)?;
     let mirrored = source.cost() >= MIRRORED_COST && rows.iter().eq(columns.iter());
     // A band of about 2 MB, one huge page, so that two threads do not wait for the same page fault.
     let height = padded(((1 << 18) / n_columns).min(rows.len() / 8).max(1));

@@ -147,6 +147,10 @@ pub(crate) struct PointPanel<'a, T: Real, P> {
 }
 
 impl<T: Real, P: Borrow<Packed<T>> + Send + Sync> Panel<T> for PointPanel<'_, T, P> {
+    fn cost(&self) -> usize {
+        self.rows.cost()
+    }
+
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
         let (packed, width) = (self.packed.borrow(), padded(columns.len()));
         let row = &|position| self.rows.row(rows.get(position));

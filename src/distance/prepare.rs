@@ -32,6 +32,10 @@ pub(super) fn prepare<'a, T: Real>(
             _ => spread = spread.max(table.spread_around(origin, exec)?),
         }
     }
+    if let Metric::Minkowski(p) = metric {
+        // For a small p, a distance is far larger than any difference.
+        spread *= (origin.len() as f64).powf(p.recip());
+    }
     let unit = match metric {
         Metric::Euclidean
         | Metric::SquaredEuclidean
@@ -39,7 +43,7 @@ pub(super) fn prepare<'a, T: Real>(
         | Metric::Chebyshev
         | Metric::Minkowski(_) => {
             // Enlarging a tiny spread must not make a huge constant column overflow.
-            let largest = origin.iter().fold(spread, |most, value| most.max(value.wide().abs()));
+            let largest = origin.iter().fold(0.0, |most: f64, value| most.max(value.wide().abs()));
             Scale(Scale::safe_for::<T>(spread).0.max(Scale::of(largest).0 + 3 - T::MAX_EXPONENT))
         }
         _ => Scale(0),

@@ -131,6 +131,10 @@ struct StoredPanel<'a, T> {
 }
 
 impl<T: Real> Panel<T> for StoredPanel<'_, T> {
+    fn cost(&self) -> usize {
+        self.stored.cost()
+    }
+
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
         let factor = T::narrow(self.stored.layout.unit.inverse().apply(1.0));
         let all = self.list.as_deref().map_or(Objects::Span(self.start, usize::MAX), Objects::List);

@@ -38,6 +38,10 @@ struct SubsetPanel<'a, T> {
 }
 
 impl<T: Real> Panel<T> for SubsetPanel<'_, T> {
+    fn cost(&self) -> usize {
+        self.inner.cost()
+    }
+
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
         let count = tile.len() / padded(columns.len());
         let mut originals = [0; MAX_ROWS];

@@ -55,6 +55,7 @@ impl<'a, T: Real> ClusterSums<'a, T> {
             if source.as_points().is_some()
                 && n_queries == source.n_objects()
                 && SumTable::suits(&groups)
+                && weights.fit_in::<T>()
             {
                 Route::Table(SumTable::new(source, &groups, weights, exec)?)
             } else {

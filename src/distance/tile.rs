@@ -14,7 +14,7 @@ const CAPACITY: usize = 2048;
 pub(crate) const WIDTH: usize = 256;
 pub(crate) const MAX_ROWS: usize = CAPACITY / STRIP;
 /// Often enough to stop within milliseconds, and rarely enough to cost nothing.
-const TILES_PER_CHECK: usize = 64;
+const WORK_PER_CHECK: usize = 1 << 24;
 
 thread_local! {
     /// Clearing a new tile for each sweep would take a tenth of k-means' time.
@@ -56,8 +56,11 @@ pub(crate) fn sweep<T: Real>(
     // A sweep inside `reduce` finds the spare taken, and makes its own.
     let mut spare = SPARE.take().map_or_else(|| Aligned::zeroed(CAPACITY), Ok)?;
     let scratch: &mut [T] = bytemuck::cast_slice_mut(&mut spare);
-    for (count, positions) in (1..).zip(blocks(0..rows.len(), height)) {
-        if count % TILES_PER_CHECK == 0 {
+    let (work_per_tile, mut unchecked) = (CAPACITY * panel.cost(), 0);
+    for positions in blocks(0..rows.len(), height) {
+        unchecked += work_per_tile;
+        if unchecked >= WORK_PER_CHECK {
+            unchecked = 0;
             exec.check()?;
         }
         let values = &mut scratch[..positions.len() * width];

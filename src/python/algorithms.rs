@@ -6,14 +6,14 @@ use pyo3::prelude::*;
 use super::silhouette::{Parts, Request};
 use super::space::{Held, Space, Typed, unknown, with_source};
 use super::{Array, Labels, Numbers, numbers, optional_slice, signed};
-use crate::distance::Subset;
 use crate::distance::sums::sums_to;
+use crate::distance::{Subset, fill_matrix};
 use crate::methods::candidates::coordinates;
 use crate::methods::merging::merged_totals;
 use crate::weights::Weights;
 use crate::{
     Exec, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsInit, KMedoidsMethod, Matrix, Objects,
-    Partition, Real, Result, Source, memory,
+    Partition, Real, Result, Scale, Source, memory,
 };
 
 /// A span of objects, or a list of them.
@@ -74,27 +74,37 @@ impl Space {
         Self::create(&tables, n_columns, metric, parameter, names)
     }
 
+    /// `in_unit` leaves them in the space's own unit.
     fn distances(
         &self,
         rows: Selection,
         columns: Selection,
         matrix: &Bound<PyAny>,
+        in_unit: bool,
     ) -> PyResult<()> {
         fn fill<T: Real + Element>(
             held: &Held<T>,
-            rows: Objects,
-            columns: Objects,
+            [rows, columns]: [Objects; 2],
             matrix: &Bound<PyAny>,
+            in_unit: bool,
         ) -> PyResult<()> {
             let mut guard = matrix.cast::<PyArray1<T>>()?.try_readwrite()?;
             let values = guard.as_slice_mut()?;
             held.run(matrix.py(), |source, exec| {
-                crate::pairwise_distances_into(source, rows, columns, values, exec)
+                fill_matrix(
+                    source,
+                    rows,
+                    columns,
+                    if in_unit { Scale(0) } else { source.unit() },
+                    values,
+                    exec,
+                )
             })
         }
+        let objects = [rows.objects(), columns.objects()];
         match &self.0 {
-            Typed::Single(held) => fill(held, rows.objects(), columns.objects(), matrix),
-            Typed::Double(held) => fill(held, rows.objects(), columns.objects(), matrix),
+            Typed::Single(held) => fill(held, objects, matrix, in_unit),
+            Typed::Double(held) => fill(held, objects, matrix, in_unit),
         }
     }
 

@@ -7,7 +7,8 @@ use crate::{Exec, Partition, Points, Real, Result, Source};
 
 /// The variance between clusters over the variance within them. Higher is better.
 ///
-/// `points` must be under the Euclidean metric or its square.
+/// `points` must be under the Euclidean metric or its square. Under cosine or correlation, it
+/// scores the normalised rows.
 pub fn calinski_harabasz<T: Real>(
     points: &Points<T>,
     partition: &Partition,

@@ -30,6 +30,11 @@ class _Scorer:
     def __call__(self, estimator: Any, X: Data, y: Any = None) -> float:
         while isinstance(estimator, Pipeline):
             X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
+        if getattr(estimator, "metric", None) == "precomputed" and np.diagonal(X).any():
+            raise ValueError(
+                "an index needs the distances among the scored rows, which a test fold of a "
+                "precomputed matrix lacks; use the default scoring, or test on the training rows"
+            )
         labels = estimator.predict(X) if hasattr(estimator, "predict") else estimator.fit_predict(X)
         if not 1 < len(np.unique(labels)) < len(labels):
             return np.nan

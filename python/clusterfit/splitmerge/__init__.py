@@ -41,6 +41,13 @@ class SFCResult:
         """The number of clusters."""
         return len(self.medoids)
 
+    @property
+    def at_edge(self) -> bool:
+        """Whether `robust` kept nearly all its first clusters: a larger `xi` may find more."""
+        return self.method == "robust" and self.n_clusters >= max(
+            0.9 * self.history[0].n_clusters, 8
+        )
+
     def transform(self, X: Data) -> Floats:
         """The mean distance from each row to the members of each cluster."""
         return self._compare(X)[0]
@@ -58,12 +65,14 @@ class SFCResult:
         starts, height = np.cumsum(sizes) - sizes, max(_DISTANCES_PER_BLOCK // len(self.labels), 32)
         means, labels = [], []
         for first in range(0, len(values), height):
-            distances = self._landmarks.distances(values[first : first + height])
-            means.append(np.add.reduceat(distances, starts, axis=1, dtype=np.float64) / sizes)
+            distances, exponent = self._landmarks.distances_in_range(values[first : first + height])
+            block = np.add.reduceat(distances, starts, axis=1, dtype=np.float64) / sizes
+            with np.errstate(over="ignore"):
+                means.append(np.ldexp(block, exponent).astype(distances.dtype))
             coincides = np.minimum.reduceat(distances, starts, axis=1) == 0
             eligible = coincides | ~coincides.any(axis=1, keepdims=True)
-            labels.append(np.where(eligible, means[-1], np.inf).argmin(axis=1))
-        return np.concatenate(means).astype(distances.dtype), np.concatenate(labels)
+            labels.append(np.where(eligible, block, np.inf).argmin(axis=1))
+        return np.concatenate(means), np.concatenate(labels)
 
     def __repr__(self) -> str:
         return (
@@ -71,7 +80,7 @@ class SFCResult:
             f"silhouette={self.silhouette.mean():.4f}, "
             f"negative={np.count_nonzero(self.silhouette < 0)}, "
             f"method={self.method!r}, steps={len(self.history)})"
-        )
+        ) + "\n  Few clusters merged: there may be more (raise xi), or none." * self.at_edge
 
 
 def sfc(

@@ -115,12 +115,18 @@ def _choose_pair(run: Run, ledger: core.Ledger) -> Pair | None:
     inside, outside = average_distances(
         pairs[:, 0], pairs[:, 1], sizes, totals, ledger.merged_totals(pairs.ravel())
     )
+    # Single rows have no spread to compare with, so the closest pair's stands in for it.
+    spreads = np.where(inside > 0, inside, outside[outside > 0].min(initial=np.inf) / 2)
+    allowed = (
+        np.ones(len(pairs), bool)
+        if run.delta is None
+        else passes(inside, outside, run.delta, run.rounding)
+    )
     with np.errstate(over="ignore"):
-        ratios = np.divide(outside, inside, out=np.where(outside > 0, np.inf, 0), where=inside > 0)
-    best = np.lexsort((outside, ratios))[0]
+        best = np.lexsort((outside, outside / spreads, ~allowed))[0]
     first, second = pairs[best].tolist()
     pair = Pair(first, second, (int(sizes[first]), int(sizes[second])), inside[best], outside[best])
-    if run.delta is None or passes(inside[best], outside[best], run.delta, run.rounding):
+    if allowed[best]:
         return pair
     run.record_pair(
         "refusal", pair, int(np.count_nonzero(sizes)), "no pair has AvgDout below delta x AvgDin"

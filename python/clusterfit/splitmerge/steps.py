@@ -113,9 +113,7 @@ def average_distances(
     return (weighted[first] + weighted[second]) / merged_sizes, merged_totals / (merged_sizes - 1)
 
 
-def passes(
-    avg_d_in: Floats | float, avg_d_out: Floats | float, delta: float, rounding: float
-) -> Any:
+def passes(avg_d_in: Floats, avg_d_out: Floats, delta: float, rounding: float) -> Any:
     """Whether AvgDout < delta x AvgDin, by more than rounding."""
     with np.errstate(over="ignore", invalid="ignore"):
         return avg_d_out < delta * avg_d_in * (1 - rounding)

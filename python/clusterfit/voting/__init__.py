@@ -124,6 +124,7 @@ def vote(
         structure_found=ballot.structure_found,
         method=method,
         search=ballot.search,
+        _better_alone=() if ballot.better_alone is None else (contest.names[ballot.better_alone],),
         _fit=fit,
         _procedure=procedure,
         _projection=None if chosen.name == "precomputed" else projection.select(list(subset)),

@@ -4,11 +4,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._types import Floats, Integers
+from .._types import Booleans, Floats, Integers
 
 
 def structureless(
-    values: Floats, categorical: bool, random: "np.random.Generator"
+    values: Floats, categorical: Booleans, random: "np.random.Generator"
 ) -> tuple[Floats, Floats]:
     """Two tables with the columns' shapes: independent columns, and a Gaussian copula.
 
@@ -16,9 +16,8 @@ def structureless(
     Dips between a column's peaks are filled in, or clusters that show in a single column would
     count as chance. `categorical` columns keep their values.
     """
-    values = _with_gaps_filled(values, random)
     margins = np.sort(values, axis=0)
-    for column in range(0 if categorical else values.shape[1]):
+    for column in np.flatnonzero(~categorical):
         # In quarters, so that no gap overflows.
         peaked = _single_peaked(margins[:, column].astype(np.float64) / 4)
         margins[:, column] = 4 * peaked.clip(*margins[[0, -1], column] / 4)
@@ -44,8 +43,8 @@ def smoothed(column: Floats, random: "np.random.Generator") -> Floats:
     return spread.clip(-np.finfo(column.dtype).max, np.finfo(column.dtype).max)
 
 
-def _with_gaps_filled(values: Floats, random: "np.random.Generator") -> Floats:
-    """Missing values drawn from their column, so that shuffling makes no row wholly missing."""
+def with_gaps_filled(values: Floats, random: "np.random.Generator") -> Floats:
+    """A copy with each missing value drawn from its column."""
     filled = values.copy()
     for column in filled.T:
         missing = np.isnan(column)

@@ -34,6 +34,8 @@ class Ballot:
     gains: Floats | None = None
     dropped: dict[int, str] = field(default_factory=dict)
     structure_found: bool | None = None
+    #: A column that clusters far better alone than the finalists do.
+    better_alone: int | None = None
 
 
 def published_ballot(contest: Contest) -> Ballot:

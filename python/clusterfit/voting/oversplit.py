@@ -8,8 +8,8 @@ import numpy as np
 
 from .._types import Floats, Integers
 
-#: The halves of one Gaussian lie 2.7 pooled standard deviations apart, those of a uniform 3.5.
-_APART = 3.5
+#: The halves of one Gaussian lie 2.7 pooled standard deviations apart, and thin slices of it 3.5.
+_APART = 3.9
 
 
 def count_separate_groups(values: Floats, labels: Integers) -> int:

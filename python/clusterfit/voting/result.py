@@ -57,6 +57,7 @@ class VoteResult:
     method: str
     #: "exhaustive" if every subset was tried, else "beam".
     search: str
+    _better_alone: Names
     _fit: KMeansResult | KMedoidsResult
     _procedure: Procedure
     _projection: Projection | None
@@ -105,7 +106,11 @@ class VoteResult:
             lines.append(
                 f"  {'dropped':10} {len(dropped) - _MOST_DROPPED_SHOWN} more; see .dropped"
             )
-        if self.at_edge:
+        if self._better_alone:
+            lines.append(
+                f"  Column {self._better_alone[0]!r} clusters far better alone: try min_features=1."
+            )
+        elif self.at_edge:
             lines.append("  The winner is at the edge of the range of n_clusters: try a wider one.")
         if self.structure_found is not None:
             lines.append(

@@ -5,12 +5,13 @@ from collections import defaultdict
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Floats, Integers
 from .contest import Ballot, Contest, published_ballot
 from .guards import count_levels, guard_columns, least_cluster_size
 from .scoring import Job, Scores, Subset, candidates_of
 from .screen import TINY_CLUSTER, Screen
 from .search import search
+from .subsets import Subsets
 
 #: The rows and the runs of the search, and of the second look at its best subsets.
 _FIRST_LOOK = (1000, 2)
@@ -28,8 +29,19 @@ def robust_ballot(contest: Contest) -> Ballot:
         ballot = published_ballot(contest)
         return Ballot(ballot.candidates, _bar_tiny_clusters(ballot.scores, contest.n_rows))
     levels = count_levels(contest.values)
+    guarded, with_discrete = (guard_columns(contest, levels, keep) for keep in (False, True))
+    ballot = _ballot(contest, levels, *guarded)
+    if not ballot.structure_found and with_discrete != guarded:
+        # The structure may lie in the dropped columns, as in a survey's ratings beside its ages.
+        second_try = _ballot(contest, levels, *with_discrete)
+        return second_try if second_try.structure_found else ballot
+    return ballot
+
+
+def _ballot(
+    contest: Contest, levels: Integers, subsets: Subsets, dropped: dict[int, str]
+) -> Ballot:
     few_levels = levels <= max(*contest.counts, 10)
-    subsets, dropped = guard_columns(contest, levels)
     second = Screen(contest, few_levels, *_SECOND_LOOK, "comparing with chance")
     if subsets.count() == 1:
         second.measure(subsets)
@@ -56,7 +68,9 @@ def robust_ballot(contest: Contest) -> Ballot:
     finalists = [
         subset for (subset, _), reason in zip(candidates, scores.reasons, strict=True) if not reason
     ]
-    return Ballot(candidates, scores, search_name, gains, dropped, _beats_chance(second, finalists))
+    structure_found = _beats_chance(second, finalists)
+    alone = _better_alone(second, finalists) if structure_found and subsets.smallest > 1 else None
+    return Ballot(candidates, scores, search_name, gains, dropped, structure_found, alone)
 
 
 def _score_shortlist(
@@ -118,6 +132,17 @@ def _bar_tiny_clusters(scores: Scores, n_rows: int) -> Scores:
     return scores._replace(
         reasons=[reason or (TINY_CLUSTER if size < least_size else "") for reason, size in sized]
     )
+
+
+def _better_alone(screen: Screen, finalists: list[Subset]) -> int | None:
+    """A column whose clusters are only blurred by the second one that `min_features` demands."""
+    pairs = [subset for subset in finalists if len(subset) == 2]
+    if len(pairs) < len(finalists):
+        return None
+    singles = [(column,) for pair in pairs for column in pair]
+    screen.measure(singles)
+    single, pair = screen.best(singles, 1)[0], screen.best(pairs, 1)[0]
+    return single[0] if screen.results[single].best > 2 * screen.results[pair].best else None
 
 
 def _beats_chance(screen: Screen, subsets: list[Subset]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Booleans, Floats
-from .chance import smoothed, structureless
+from .chance import smoothed, structureless, with_gaps_filled
 from .contest import Contest
 from .guards import CATEGORICAL_METRICS, METRICS_OF_DIFFERENCES, least_cluster_size
 from .oversplit import count_separate_groups
@@ -61,8 +61,15 @@ class Screen:
         self.n_rows = min(max(n_rows, 20 * max(contest.counts)), len(values))
         random = np.random.default_rng([procedure.seed, self.n_rows])
         sample = values[np.sort(random.choice(len(values), self.n_rows, replace=False))]
-        categorical = procedure.metric.name in CATEGORICAL_METRICS
-        for column in np.flatnonzero(few_levels & (not categorical)):
+        # Missing values would pass for structure, since a row that has one is near to many.
+        sample, metric = with_gaps_filled(sample, random), procedure.metric.name
+        categorical = (few_levels | (metric == "hamming")) & (metric in CATEGORICAL_METRICS)
+        if metric in METRICS_OF_DIFFERENCES:
+            # Losses are compared as ratios, and must stay in range for that.
+            sample = np.ldexp(
+                sample / 2 - sample[0] / 2, -np.frexp(np.ptp(sample / 2, axis=0).max())[1]
+            )
+        for column in np.flatnonzero(few_levels & ~categorical):
             sample[:, column] = smoothed(sample[:, column], random)
         self._tables = (sample, *structureless(sample, categorical, random))
         self._procedure = replace(procedure, n_init=n_runs, indices=(), tolerance=_KMEANS_TOLERANCE)

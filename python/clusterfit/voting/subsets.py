@@ -73,6 +73,8 @@ class Subsets:
 def _read_subset(subset: Any, schema: Schema) -> Subset:
     positions = set()
     for column in as_list(subset, "each of subsets", schema.n_columns):
+        if isinstance(column, bool | np.bool_):
+            raise ValueError("each of subsets must list column names or numbers, not be a mask")
         if schema.names is not None and column in schema.names:
             positions.add(schema.names.index(column))
         elif isinstance(column, int | np.integer) and 0 <= column < schema.n_columns:

@@ -156,17 +156,17 @@ impl<T: Real> Square<'_, T> {
                 }
                 ensure!(
                     value >= -floor,
-                    "the dissimilarity at row {row}, column {column} is negative: {value}"
+                    "the dissimilarity at row {row}, column {column} is negative: {value:?}"
                 );
             }
             ensure!(
                 row != column || entry <= floor,
-                "the precomputed matrix has {entry} on its diagonal at row {row}; it must be zero"
+                "the precomputed matrix has {entry:?} on its diagonal at row {row}; it must be zero"
             );
             ensure!(
                 (entry - mirror).abs() <= floor + tolerance::<T>() * greater(entry, mirror),
-                "the precomputed matrix is not symmetric: it has {entry} at row {row}, column {column} \
-                 but {mirror} at row {column}, column {row}; both triangles must be filled"
+                "the precomputed matrix is not symmetric: it has {entry:?} at row {row}, column {column} \
+                 but {mirror:?} at row {column}, column {row}; both triangles must be filled"
             );
             largest = greater(entry, largest);
         }
@@ -176,8 +176,12 @@ impl<T: Real> Square<'_, T> {
 
 /// The upper quartile of a spread of positive entries. One huge entry must not excuse faults elsewhere.
 fn typical_entry<T: Real>(stored: &Stored<T>) -> f64 {
-    let sample =
-        stored.values.iter().step_by((stored.values.len() / 1000) | 1).map(|entry| entry.wide());
+    // Steps of the golden ratio fall into no rhythm with the rows, and so not onto the diagonal.
+    let position =
+        |step: i32| (f64::from(step) * 0.618_033_988_749_895).fract() * stored.values.len() as f64;
+    let sample = (0..1000)
+        .filter_map(|step| stored.values.get(position(step) as usize))
+        .map(|entry| entry.wide());
     let mut entries: Vec<f64> = sample.filter(|entry| entry.is_finite() && *entry > 0.0).collect();
     entries.sort_unstable_by(f64::total_cmp);
     entries.get(entries.len() * 3 / 4).copied().unwrap_or(0.0)

@@ -131,7 +131,7 @@ impl<'a, T: Real> Search<'a, T> {
 
         let limit = cluster.radius - needed();
         outer.retain(|&(key, _)| key <= limit);
-        let outer = Sorted::new(outer)?;
+        let outer = Sorted::new(outer, self.points)?;
         let window = |rows: &Range<usize>| {
             0..outer.count_below(-needed() - outer.keys[rows.start]).min(rows.end)
         };
@@ -187,7 +187,7 @@ impl<'a, T: Real> Search<'a, T> {
         rows.retain(|&(key, _)| key >= low);
         columns.retain(|&(key, _)| key <= high);
 
-        let (rows, columns) = (Sorted::new(rows)?, Sorted::new(columns)?);
+        let (rows, columns) = (Sorted::new(rows, self.points)?, Sorted::new(columns, self.points)?);
         let window = |block: &Range<usize>| {
             columns.count_below(rows.keys[block.start] - reach())
                 ..columns.count_below(rows.keys[block.end - 1] + reach())
@@ -235,8 +235,13 @@ struct Sorted {
 }
 
 impl Sorted {
-    fn new(mut keyed: Vec<Keyed>) -> Result<Self> {
-        keyed.sort_unstable_by(|first, second| first.0.total_cmp(&second.0));
+    /// Repeated points are kept once. They tie in every bound, and would all meet each other.
+    fn new<T: Real>(mut keyed: Vec<Keyed>, points: &Points<T>) -> Result<Self> {
+        let bits = |row: usize| points.row(row).iter().map(|value| value.wide().to_bits());
+        keyed.sort_unstable_by(|first, second| {
+            first.0.total_cmp(&second.0).then_with(|| bits(first.1).cmp(bits(second.1)))
+        });
+        keyed.dedup_by(|first, second| first.0 == second.0 && bits(first.1).eq(bits(second.1)));
         let keys = memory::collect(keyed.iter().map(|&(key, _)| key))?;
         Ok(Self { keys, rows: memory::collect(keyed.iter().map(|&(_, row)| row))? })
     }
