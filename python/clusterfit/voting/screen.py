@@ -92,8 +92,10 @@ class Screen:
             self._strength(scores, len(counts)) for scores in (real, *chance)
         )
         width = np.array([len(subset) for subset in new])[:, None] ** _WIDTH_POWER
-        gains = width * (observed - (1 - _COPULA_SHARE) * independent - _COPULA_SHARE * correlated)
         sure_gains = observed - np.maximum(independent, correlated)
+        gains = observed - (1 - _COPULA_SHARE) * independent - _COPULA_SHARE * correlated
+        # However strong, correlation alone must gain nothing.
+        gains = width * np.minimum(gains, sure_gains + np.abs(sure_gains))
         for row, subset in enumerate(new):
             entries = range(row * len(counts) + 1, (row + 1) * len(counts))
             reasons = [
