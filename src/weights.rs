@@ -27,7 +27,10 @@ impl Weights {
         let largest = values.iter().copied().fold(0.0, f64::max);
         ensure!(largest > 0.0, "all sample weights are zero");
         let unit = Scale::of(largest);
-        values.iter_mut().for_each(|weight| *weight = unit.inverse().apply(*weight));
+        // However small beside the largest, a row that has weight keeps some.
+        for weight in values.iter_mut().filter(|weight| **weight > 0.0) {
+            *weight = unit.inverse().apply(*weight).max(f64::MIN_POSITIVE);
+        }
         Ok(Self { values: Some(values), unit })
     }
 

@@ -275,3 +275,10 @@ def test_a_small_minkowski_exponent_on_small_wide_data():
     np.testing.assert_allclose(
         cf.pairwise_distances(X, **options), reference.distances(X, **options), rtol=1e-4
     )
+
+
+def test_a_weight_far_below_the_others_can_still_be_sampled():
+    options = {"sample_weight": [1e160, 1e160, 1e160, 1e-320], "sample_size": 1}
+    scores = [cf.silhouette_score(B, LABELS, random_state=seed, **options) for seed in range(20)]
+    assert min(scores) > 0.89
+    assert not np.isnan(scores).any()
