@@ -1,6 +1,7 @@
 """Times clusterfit beside its peers, on the same data, in turns."""
 
 import contextlib
+import itertools
 import os
 import platform
 import re
@@ -56,14 +57,16 @@ def run(race: Race, rounds: int = 3, seconds_per_turn: float = 0.2, pause: float
 
 def best_time(call: Call, budget: float = 0.2) -> tuple[Any, float]:
     best, deadline = np.inf, time.perf_counter() + budget
-    while True:
+    for count in itertools.count(1):
         start = time.perf_counter()
         answer = call()
         end = time.perf_counter()
         best = min(best, end - start)
-        if end > deadline:
-            return answer, best
+        # A virtual machine can take 1 ms a megabyte to hand out memory for the first time.
+        if end > deadline and (count >= 3 or best > 4 * budget):
+            break
         del answer
+    return answer, best
 
 
 def peak_memory(call: Call) -> tuple[Any, float]:
