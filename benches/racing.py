@@ -65,7 +65,8 @@ def best_time(call: Call, budget: float = 0.2) -> tuple[Any, float]:
         # A virtual machine can take 1 ms a megabyte to hand out memory for the first time.
         if end > deadline and (count >= 3 or best > 4 * budget):
             break
-        del answer
+        # Freed first, so that two large results are never held at once.
+        answer = None
     return answer, best
 
 
