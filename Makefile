@@ -48,7 +48,7 @@ wheel: .venv/group-demo .venv/group-wheel
 # The peers, some of them GPL, get an environment of their own. Pinned BLAS kernels would slow them.
 BENCH ?= speed.py
 bench: .venv-bench/ready build
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=python .venv-bench/bin/python benches/$(BENCH)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=python:tests:benches .venv-bench/bin/python benches/$(BENCH)
 
 .venv-bench/ready: benches/requirements.txt
 	$(PYTHON) -m venv .venv-bench

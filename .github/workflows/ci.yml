@@ -54,7 +54,7 @@ jobs:
         if: matrix.python != '3.11'
         run: |
           python -m pip install pytest hypothesis scikit-learn
-          python -m pytest tests/test_{distances,indices,kmeans,kmedoids,invariance,process}.py
+          python -m pytest tests/data/test_distances.py tests/indices/test_indices.py tests/cluster/test_{kmeans,kmedoids}.py tests/package/test_{invariance,process}.py
       - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}-${{ matrix.python }}

@@ -130,7 +130,7 @@ def test_cells_of_a_field_are_marked_on_its_grid():
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_a_result_that_lacks_the_reaches_says_so():
-    stored = pickle.loads((Path(__file__).parent / "stored/version_1.pickle").read_bytes())
+    stored = pickle.loads((Path(__file__).parents[1] / "stored/version_1.pickle").read_bytes())
     old = [(pickle.loads(entry["pickle"]), entry["data"]) for entry in stored.values()]
     moved = KMeans(3).fit(X)
     moved.cluster_centers_ = CENTERS

@@ -267,7 +267,7 @@ def test_cells_between_two_medoids_are_predicted_as_they_were_fitted():
 
 
 def test_a_result_of_the_first_release_says_why_it_cannot_predict():
-    stored = pickle.loads((Path(__file__).parent / "stored/version_1.pickle").read_bytes())
+    stored = pickle.loads((Path(__file__).parents[1] / "stored/version_1.pickle").read_bytes())
     with pytest.raises(ValueError, match="zone the field again"):
         pickle.loads(stored["zone"]["pickle"]).predict(np.zeros((2, 3)))
 

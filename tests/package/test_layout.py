@@ -10,7 +10,7 @@ from pathlib import Path
 import clusterfit as cf
 import pytest
 
-PACKAGE, CRATE = Path(cf.__file__).parent, Path(__file__).parent.parent / "src"
+PACKAGE, CRATE = Path(cf.__file__).parent, Path(__file__).parents[2] / "src"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
 
 

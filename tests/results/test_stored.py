@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from clusterfit.estimators import KMeans
 
-VERSION_1 = pickle.loads((Path(__file__).parent / "stored/version_1.pickle").read_bytes())
+VERSION_1 = pickle.loads((Path(__file__).parents[1] / "stored/version_1.pickle").read_bytes())
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 

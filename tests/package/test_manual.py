@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from cases import blobs
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 #: The files that snippets read, and their names in the outside data.
 OUTSIDE_FILES = {
