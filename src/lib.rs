@@ -44,11 +44,11 @@ mod cluster;
 mod index;
 
 #[cfg(feature = "python")]
-mod mixture;
-#[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "python")]
 mod sfc;
+#[cfg(feature = "python")]
+mod structure;
 #[cfg(feature = "python")]
 mod vote;
 #[cfg(feature = "python")]

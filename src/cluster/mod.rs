@@ -2,6 +2,8 @@
 
 pub(crate) mod kmeans;
 mod kmedoids;
+#[cfg(feature = "python")]
+pub(crate) mod mixture;
 mod options;
 pub(crate) mod reach;
 mod sample;

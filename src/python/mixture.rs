@@ -1,28 +1,13 @@
-//! Mixtures and valleys. A table arrives column by column, in double precision.
+//! Gaussian mixtures. A table arrives column by column, in double precision.
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, Floats, Numbers, numbers, signed};
 use super::runtime::run;
-use crate::mixture::{self, Columns, Covariance, Fit, Growth, Valley};
-
-#[derive(IntoPyObject)]
-pub struct Valleys {
-    pairs: Vec<[usize; 2]>,
-    depths: Vec<f64>,
-    rises: Vec<f64>,
-}
-
-impl From<Vec<Valley>> for Valleys {
-    fn from(valleys: Vec<Valley>) -> Self {
-        Self {
-            pairs: valleys.iter().map(|valley| valley.clusters).collect(),
-            depths: valleys.iter().map(|valley| valley.depth).collect(),
-            rises: valleys.iter().map(|valley| valley.rise).collect(),
-        }
-    }
-}
+use super::structure::Valleys;
+use crate::cluster::mixture::{self, Columns, Covariance, Fit, Growth};
+use crate::structure::{self, Valley};
 
 #[derive(IntoPyObject)]
 pub struct Mixture<'py> {
@@ -60,7 +45,7 @@ pub fn grow_mixtures<'py>(
         exec.enter(work, || {
             exec.map(work, tasks.iter(), |(growth, table, units)| {
                 exec.map(growth.work(table), growth.run(table, units, exec)?.into_iter(), |fit| {
-                    Ok((mixture::valleys(table, &fit.labels_of_inliers()?, exec)?, fit))
+                    Ok((structure::valleys(table, &fit.labels_of_inliers()?, exec)?, fit))
                 })
             })
         })
@@ -101,12 +86,4 @@ pub fn most_likely<'py>(
     let (table, coefficients) =
         (Columns::new(values.as_slice()?, n_columns)?, coefficients.as_slice()?);
     Ok(signed(py, run(py, |exec| mixture::most_likely(&table, coefficients, exec))?))
-}
-
-/// A label of -1 is in no cluster.
-#[pyfunction]
-#[pyo3(signature = (values, labels, *, n_columns))]
-pub fn valleys(py: Python, values: Floats, labels: Numbers, n_columns: usize) -> PyResult<Valleys> {
-    let (table, labels) = (Columns::new(values.as_slice()?, n_columns)?, numbers(&labels)?);
-    Ok(run(py, |exec| mixture::valleys(&table, &labels, exec))?.into())
 }

@@ -26,6 +26,7 @@ mod sfc;
 mod source;
 mod sparse;
 mod stored;
+mod structure;
 mod vote;
 mod zone;
 
@@ -52,7 +53,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::layout::to_row_major;
     #[pymodule_export]
-    use super::mixture::{grow_mixtures, mixture_evidence, most_likely, valleys};
+    use super::mixture::{grow_mixtures, mixture_evidence, most_likely};
     #[pymodule_export]
     use super::reach::reaches;
     #[pymodule_export]
@@ -69,6 +70,8 @@ mod _clusterfit {
     use super::sparse::{SparseCenters, sparse_metrics, sparse_source};
     #[pymodule_export]
     use super::stored::{matrix_rounding, stored_source};
+    #[pymodule_export]
+    use super::structure::valleys;
     #[pymodule_export]
     use super::vote::score_candidates;
     #[pymodule_export]

@@ -3,9 +3,9 @@
 //! The rows in a tube through two centres are projected on its axis. The tube is convex and has one
 //! cross-section all along, so by Prékopa's theorem a log-concave cloud shows no dip in it.
 
-use super::algebra::{Square, difference, dot};
-use super::columns::{Cluster, Columns};
 use super::windows::Windows;
+use crate::cluster::mixture::algebra::{Square, difference, dot};
+use crate::cluster::mixture::columns::{Cluster, Columns};
 use crate::exec::SCALAR;
 use crate::{Exec, Result, memory};
 

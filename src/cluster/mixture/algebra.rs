@@ -9,11 +9,11 @@ const JACOBI_SWEEPS: usize = 5;
 /// An axis that is still turning after so many steps has a rival that is as good.
 const POWER_STEPS: usize = 20;
 
-pub(super) fn dot(first: &[f64], second: &[f64]) -> f64 {
+pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
     first.iter().zip(second).map(|(first, second)| first * second).sum()
 }
 
-pub(super) fn difference(first: &[f64], second: &[f64]) -> Vec<f64> {
+pub(crate) fn difference(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).map(|(first, second)| first - second).collect()
 }
 
@@ -24,13 +24,13 @@ fn unit(mut vector: Vec<f64>) -> Vec<f64> {
 }
 
 /// The cells on and below the diagonal, row by row.
-pub(super) fn lower_triangle(side: usize) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn lower_triangle(side: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..side).flat_map(|row| (0..=row).map(move |column| (row, column)))
 }
 
 /// A square matrix.
 #[derive(Debug, Clone)]
-pub(super) struct Square {
+pub(crate) struct Square {
     side: usize,
     values: Vec<f64>,
 }

@@ -7,13 +7,13 @@ use crate::real::{Lanes, load, splat, store};
 use crate::{Exec, IGNORED, Matrix, Result, error::ensure, memory};
 
 /// Added to every variance. Columns arrive with a variance near 1, and may be collinear.
-pub(super) const RIDGE: f64 = 1e-7;
+pub(crate) const RIDGE: f64 = 1e-7;
 /// Independent sums that hide the latency of a multiply-add.
 const ACCUMULATORS: usize = 8;
 
 /// The sum of the products of two equally long slices.
 #[inline(always)]
-pub(super) fn inner<S: Simd>(simd: S, first: &[f64], second: &[f64]) -> f64 {
+pub(crate) fn inner<S: Simd>(simd: S, first: &[f64], second: &[f64]) -> f64 {
     let width = Lanes::<f64, S>::LEN;
     let (first, second) = (first.chunks_exact(4 * width), second.chunks_exact(4 * width));
     let rest = super::algebra::dot(first.remainder(), second.remainder());
@@ -28,7 +28,7 @@ pub(super) fn inner<S: Simd>(simd: S, first: &[f64], second: &[f64]) -> f64 {
 
 /// Adds to `target` each of `lines`, which are as long as it is, times its factor.
 #[inline(always)]
-pub(super) fn add_lines<S: Simd>(simd: S, target: &mut [f64], factors: &[f64], lines: &[f64]) {
+pub(crate) fn add_lines<S: Simd>(simd: S, target: &mut [f64], factors: &[f64], lines: &[f64]) {
     let (width, length) = (Lanes::<f64, S>::LEN, target.len());
     let stride = ACCUMULATORS * width;
     for start in (0..length / stride).map(|piece| piece * stride) {
@@ -59,7 +59,7 @@ pub(crate) struct Columns {
 }
 
 /// The rows of one cluster.
-pub(super) struct Cluster {
+pub(crate) struct Cluster {
     pub rows: Vec<usize>,
     pub mean: Vec<f64>,
     /// The rows less their mean.
@@ -77,11 +77,11 @@ impl Columns {
     }
 
     #[inline(always)]
-    pub(super) fn column(&self, column: usize) -> &[f64] {
+    pub(crate) fn column(&self, column: usize) -> &[f64] {
         &self.values[column * self.n_rows..][..self.n_rows]
     }
 
-    pub(super) fn row_major(&self) -> Result<Vec<f64>> {
+    pub(crate) fn row_major(&self) -> Result<Vec<f64>> {
         let mut rows = memory::reserved(self.values.len())?;
         (0..self.n_rows)
             .for_each(|row| rows.extend(self.values[row..].iter().step_by(self.n_rows)));
@@ -89,7 +89,7 @@ impl Columns {
     }
 
     /// Some rows, of which there must be at least one.
-    pub(super) fn take(&self, rows: &[usize]) -> Result<Self> {
+    pub(crate) fn take(&self, rows: &[usize]) -> Result<Self> {
         let mut values = memory::reserved(rows.len() * self.n_columns)?;
         for column in self.values.chunks_exact(self.n_rows) {
             values.extend(rows.iter().map(|&row| column[row]));
@@ -98,14 +98,14 @@ impl Columns {
     }
 
     /// `offset` plus the dot product of each row with `direction`.
-    pub(super) fn along(&self, direction: &[f64], offset: f64, exec: &Exec) -> Result<Vec<f64>> {
+    pub(crate) fn along(&self, direction: &[f64], offset: f64, exec: &Exec) -> Result<Vec<f64>> {
         let mut positions = memory::filled(self.n_rows, offset)?;
         dispatch!(exec.level, simd => add_lines(simd, &mut positions, direction, &self.values));
         Ok(positions)
     }
 
     /// Each row multiplied by `matrix`.
-    pub(super) fn mapped(&self, matrix: &Square, exec: &Exec) -> Result<Self> {
+    pub(crate) fn mapped(&self, matrix: &Square, exec: &Exec) -> Result<Self> {
         let mut values = memory::zeroed(self.values.len())?;
         for (column, factors) in values.chunks_exact_mut(self.n_rows).zip(matrix.rows()) {
             dispatch!(exec.level, simd => add_lines(simd, column, factors, &self.values));
@@ -114,14 +114,14 @@ impl Columns {
     }
 
     /// Each row multiplied by its factor.
-    pub(super) fn weighted(mut self, factors: &[f64]) -> Self {
+    pub(crate) fn weighted(mut self, factors: &[f64]) -> Self {
         for column in self.values.chunks_exact_mut(self.n_rows) {
             column.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
         }
         self
     }
 
-    pub(super) fn squared_lengths(&self) -> Result<Vec<f64>> {
+    pub(crate) fn squared_lengths(&self) -> Result<Vec<f64>> {
         let mut lengths = memory::zeroed::<f64>(self.n_rows)?;
         for column in self.values.chunks_exact(self.n_rows) {
             lengths.iter_mut().zip(column).for_each(|(length, value)| *length += value * value);
@@ -130,7 +130,7 @@ impl Columns {
     }
 
     /// The sums of the products of the columns.
-    pub(super) fn products(&self, exec: &Exec) -> Square {
+    pub(crate) fn products(&self, exec: &Exec) -> Square {
         Square::symmetric(
             self.n_columns,
             |first, second| dispatch!(exec.level, simd => inner(simd, self.column(first), self.column(second))),
@@ -150,7 +150,7 @@ impl Columns {
         Ok(count)
     }
 
-    pub(super) fn clusters(&self, labels: &[usize], exec: &Exec) -> Result<Vec<Cluster>> {
+    pub(crate) fn clusters(&self, labels: &[usize], exec: &Exec) -> Result<Vec<Cluster>> {
         let mut sizes = memory::zeroed::<usize>(self.count_clusters(labels)?)?;
         let labelled = || labels.iter().enumerate().filter(|&(_, &label)| label != IGNORED);
         labelled().for_each(|(_, &label)| sizes[label] += 1);
@@ -169,7 +169,7 @@ impl Columns {
     }
 
     /// The map to units in which the clusters are round on average.
-    pub(super) fn whitener(&self, labels: &[usize], exec: &Exec) -> Result<Square> {
+    pub(crate) fn whitener(&self, labels: &[usize], exec: &Exec) -> Result<Square> {
         let clusters = self.clusters(labels, exec)?;
         let within = Square::symmetric(self.n_columns, |row, column| {
             let total: f64 = clusters.iter().map(|cluster| cluster.scatter[(row, column)]).sum();
