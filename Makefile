@@ -15,7 +15,7 @@ test: build .venv/group-test
 
 lint: build .venv/group-test .venv/group-lint
 	# Not `cargo fmt`, which misses the files that a registry's macro declares.
-	rustfmt --check --edition 2024 $(filter %.rs,$(SOURCES)) benches/*.rs examples/*.rs
+	rustfmt --check --edition 2024 $(filter %.rs,$(SOURCES)) benches/*/*.rs examples/*.rs
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	# As a Rust dependency, without the bindings.
 	cargo clippy --locked -- -D warnings
@@ -46,7 +46,7 @@ wheel: .venv/group-demo .venv/group-wheel
 	$(BIN)/maturin sdist --out dist
 
 # The peers, some of them GPL, get an environment of their own. Pinned BLAS kernels would slow them.
-BENCH ?= speed.py
+BENCH ?= overall/table_targets.py
 bench: .venv-bench/ready build
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=python:tests:benches .venv-bench/bin/python benches/$(BENCH)
 

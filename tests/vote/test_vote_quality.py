@@ -1,5 +1,5 @@
-"""The default vote is right on inputs that are known to be hard. `benches/vote_quality.py` runs
-the same ones with more seeds."""
+"""The default vote is right on inputs that are known to be hard. `benches/vote/vote_quality.py`
+runs the same ones with more seeds."""
 
 import shutil
 

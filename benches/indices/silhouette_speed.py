@@ -9,8 +9,8 @@ from functools import partial
 
 import clusterfit as cf
 import numpy as np
-from datasets import embeddings, table
-from racing import Race, close, duration, hardware, print_header, print_row, run
+from harness.datasets import embeddings, table
+from harness.timing import Comparison, close, duration, hardware, print_header, print_row, run
 
 TILE = 1024
 
@@ -74,7 +74,7 @@ def clustered(values: np.ndarray, n_clusters: int) -> np.ndarray:
     return cf.kmeans(values, n_clusters, n_init=1, max_iter=20).labels
 
 
-def narrow(n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Race:
+def narrow(n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Comparison:
     from genieclust.cluster_validity import silhouette_index
 
     values = table(n_rows, n_columns, seed=seed)[0]
@@ -83,35 +83,35 @@ def narrow(n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Race:
         "genieclust": lambda: silhouette_index(values, labels),
         "NumPy": lambda: by_tiles(values, [labels])[0],
     }
-    return Race(lambda: cf.silhouette_score(values, labels), peers, close)
+    return Comparison(lambda: cf.silhouette_score(values, labels), peers, close)
 
 
-def wide(n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Race:
+def wide(n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Comparison:
     values = embeddings(n_rows, n_columns, seed=seed)[0]
     labels = clustered(values, n_clusters)
     peers = {"NumPy": lambda: by_tiles(values, [labels])[0]}
-    return Race(lambda: cf.silhouette_score(values, labels), peers, close)
+    return Comparison(lambda: cf.silhouette_score(values, labels), peers, close)
 
 
-def separable(metric: str, n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Race:
+def separable(metric: str, n_rows: int, n_columns: int, n_clusters: int, seed: int) -> Comparison:
     values = table(n_rows, n_columns, seed=seed)[0]
     labels = clustered(values, n_clusters)
     peers = {
         "NumPy": lambda: by_sorted_columns(values, labels),
         "NumPy, by cluster": lambda: by_sorted_clusters(values, labels),
     }
-    return Race(lambda: cf.silhouette_score(values, labels, metric=metric), peers, close)
+    return Comparison(lambda: cf.silhouette_score(values, labels, metric=metric), peers, close)
 
 
-def many(n_rows: int, n_columns: int, most_clusters: int, seed: int) -> Race:
+def many(n_rows: int, n_columns: int, most_clusters: int, seed: int) -> Comparison:
     values = embeddings(n_rows, n_columns, seed=seed)[0]
     labelings = [clustered(values, count) for count in range(2, most_clusters + 1)]
     peers = {"NumPy": lambda: by_tiles(values, labelings)}
-    return Race(lambda: cf.score_labelings(values, labelings)["silhouette"], peers, close)
+    return Comparison(lambda: cf.score_labelings(values, labelings)["silhouette"], peers, close)
 
 
-#: Each row's title, its race, and the rows, columns and clusters.
-ROWS: list[tuple[str, Callable[..., Race], tuple[int, int, int]]] = [
+#: Each row's title, its comparison, and the rows, columns and clusters.
+ROWS: list[tuple[str, Callable[..., Comparison], tuple[int, int, int]]] = [
     ("Euclidean", narrow, (17_000, 3, 8)),
     ("Euclidean", narrow, (25_000, 12, 60)),
     ("Euclidean, float32", wide, (8000, 384, 10)),
@@ -130,10 +130,12 @@ def main() -> None:
     arguments = parser.parse_args()
     print(hardware())
     print_header("Work", "Ours", "Fastest peer", "Its time", "Ratio", "Agrees")
-    for title, race, shape in map(ROWS.__getitem__, arguments.rows):
+    for title, comparison, shape in map(ROWS.__getitem__, arguments.rows):
         factors = 1.4 ** np.random.default_rng([arguments.seed, *shape]).uniform(-1, 1, 3)
         n_rows, n_columns, k = np.rint(shape * factors).astype(int) if arguments.seed else shape
-        found = run(race(n_rows, n_columns, k, arguments.seed), rounds=2, seconds_per_turn=0.1)
+        found = run(
+            comparison(n_rows, n_columns, k, arguments.seed), rounds=2, seconds_per_turn=0.1
+        )
         times = duration(found.seconds), found.peer, duration(found.peer_seconds)
         work = f"{title}, {n_rows:,} x {n_columns}, k = {k}"
         print_row(work, *times, f"{found.ratio:.1f}x", found.agrees)

@@ -18,7 +18,7 @@ Call = Callable[[], Any]
 
 
 @dataclass
-class Race:
+class Comparison:
     """Our call, the peers' calls, and a test that a peer's answer is matched or beaten."""
 
     ours: Call
@@ -39,10 +39,12 @@ class Outcome:
         return self.peer_seconds / self.seconds
 
 
-def run(race: Race, rounds: int = 3, seconds_per_turn: float = 0.2, pause: float = 0.12) -> Outcome:
+def run(
+    comparison: Comparison, rounds: int = 3, seconds_per_turn: float = 0.2, pause: float = 0.12
+) -> Outcome:
     """Each side's best time over `rounds` turns. A call of several seconds gets one turn."""
-    answer, megabytes = peak_memory(race.ours)
-    calls = {"": race.ours, **race.peers}
+    answer, megabytes = peak_memory(comparison.ours)
+    calls = {"": comparison.ours, **comparison.peers}
     best, answers = dict.fromkeys(calls, np.inf), {}
     for _ in range(rounds):
         for name, call in calls.items():
@@ -51,8 +53,10 @@ def run(race: Race, rounds: int = 3, seconds_per_turn: float = 0.2, pause: float
                 time.sleep(pause)
                 answers[name], seconds = best_time(call, seconds_per_turn)
                 best[name] = min(best[name], seconds)
-    peer = min(race.peers, key=best.__getitem__)
-    return Outcome(best[""], peer, best[peer], bool(race.agrees(answer, answers[peer])), megabytes)
+    peer = min(comparison.peers, key=best.__getitem__)
+    return Outcome(
+        best[""], peer, best[peer], bool(comparison.agrees(answer, answers[peer])), megabytes
+    )
 
 
 def best_time(call: Call, budget: float = 0.2) -> tuple[Any, float]:

@@ -4,9 +4,8 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-import races
-import racing
-from datasets import MissingDataError, acoustic_hits, blobs, crack_strains, standardised
+from harness import table_peers, timing
+from harness.datasets import MissingDataError, acoustic_hits, blobs, crack_strains, standardised
 from scipy.spatial.distance import cdist
 
 METRICS = (
@@ -27,64 +26,68 @@ def stored(n_rows: int) -> tuple:
     return cdist(values, values), labels
 
 
-def distances(metric: str) -> racing.Race:
-    return races.distances(
+def distances(metric: str) -> timing.Comparison:
+    return table_peers.distances(
         blobs(5000, 16)[0], metric, **({"p": 3} if metric == "minkowski" else {})
     )
 
 
 #: A row's title, its target, and how to set it up.
-Target = tuple[str, float, Callable[[], racing.Race]]
+Target = tuple[str, float, Callable[[], timing.Comparison]]
 
 TARGETS: list[Target] = [
-    ("Silhouette, 20,000 x 4", 12, lambda: races.silhouette(*blobs(20_000, 4))),
-    ("Silhouette, 20,000 x 16", 12, lambda: races.silhouette(*blobs(20_000, 16))),
-    ("Silhouette, 20,000 x 256", 5, lambda: races.silhouette(*blobs(20_000, 256))),
+    ("Silhouette, 20,000 x 4", 12, lambda: table_peers.silhouette(*blobs(20_000, 4))),
+    ("Silhouette, 20,000 x 16", 12, lambda: table_peers.silhouette(*blobs(20_000, 16))),
+    ("Silhouette, 20,000 x 256", 5, lambda: table_peers.silhouette(*blobs(20_000, 256))),
     (
         "Silhouette, sqeuclidean, 20,000 x 16",
         1000,
-        lambda: races.silhouette(*blobs(20_000, 16), "sqeuclidean"),
+        lambda: table_peers.silhouette(*blobs(20_000, 16), "sqeuclidean"),
     ),
     (
         "Silhouette, cosine, 20,000 x 16",
         1000,
-        lambda: races.silhouette(*blobs(20_000, 16), "cosine"),
+        lambda: table_peers.silhouette(*blobs(20_000, 16), "cosine"),
     ),
     (
         "Silhouette, precomputed, 10,000",
         2,
-        lambda: races.silhouette(*stored(10_000), "precomputed"),
+        lambda: table_peers.silhouette(*stored(10_000), "precomputed"),
     ),
-    ("Dunn, 20,000 x 4", 100, lambda: races.dunn(*blobs(20_000, 4))),
-    ("Dunn, 20,000 x 16", 40, lambda: races.dunn(*blobs(20_000, 16))),
-    ("Davies-Bouldin, 1,000,000 x 8", 4, lambda: races.davies_bouldin(*blobs(1_000_000, 8))),
+    ("Dunn, 20,000 x 4", 100, lambda: table_peers.dunn(*blobs(20_000, 4))),
+    ("Dunn, 20,000 x 16", 40, lambda: table_peers.dunn(*blobs(20_000, 16))),
+    ("Davies-Bouldin, 1,000,000 x 8", 4, lambda: table_peers.davies_bouldin(*blobs(1_000_000, 8))),
     *((f"Distances, {metric}, 5,000 x 16", 2, partial(distances, metric)) for metric in METRICS),
-    ("k-medoids, 10,000 x 16, k = 10", 5, lambda: races.fasterpam(blobs(10_000, 16)[0], 10)),
-    ("k-medoids, 10,000 x 16, k = 100", 5, lambda: races.fasterpam(blobs(10_000, 16)[0], 100)),
+    ("k-medoids, 10,000 x 16, k = 10", 5, lambda: table_peers.fasterpam(blobs(10_000, 16)[0], 10)),
+    (
+        "k-medoids, 10,000 x 16, k = 100",
+        5,
+        lambda: table_peers.fasterpam(blobs(10_000, 16)[0], 100),
+    ),
     (
         "k-medoids, precomputed, 10,000",
         3,
-        lambda: races.fasterpam(stored(10_000)[0], 10, "precomputed"),
+        lambda: table_peers.fasterpam(stored(10_000)[0], 10, "precomputed"),
     ),
     (
         "k-medoids, 200,000 x 8, k = 20",
         10,
-        lambda: races.large_kmedoids(blobs(200_000, 8, 20)[0], 20),
+        lambda: table_peers.large_kmedoids(blobs(200_000, 8, 20)[0], 20),
     ),
-    ("k-means, 2,000 x 5, k = 5", 5, lambda: races.kmeans(blobs(2000, 5, 5)[0], 5)),
-    ("k-means, 200,000 x 8", 3, lambda: races.kmeans(blobs(200_000, 8)[0], 10)),
-    ("k-means, 100,000 x 64, k = 64", 2, lambda: races.kmeans(blobs(100_000, 64, 64)[0], 64)),
+    ("k-means, 2,000 x 5, k = 5", 5, lambda: table_peers.kmeans(blobs(2000, 5, 5)[0], 5)),
+    ("k-means, 200,000 x 8", 3, lambda: table_peers.kmeans(blobs(200_000, 8)[0], 10)),
+    ("k-means, 100,000 x 64, k = 64", 2, lambda: table_peers.kmeans(blobs(100_000, 64, 64)[0], 64)),
     (
         "Published vote, 4,820 hits, 36 candidates",
         25,
-        lambda: races.published_vote(standardised(acoustic_hits().to_numpy())),
+        lambda: table_peers.published_vote(standardised(acoustic_hits().to_numpy())),
     ),
-    ("SFC, 5,000 x 8", 20, lambda: races.sfc(blobs(5000, 8)[0])),
-    ("Zoning, 12,976 nodes, 5 zones", 30, lambda: races.zoning(crack_strains(), 5)),
+    ("SFC, 5,000 x 8", 20, lambda: table_peers.sfc(blobs(5000, 8)[0])),
+    ("Zoning, 12,976 nodes, 5 zones", 30, lambda: table_peers.zoning(crack_strains(), 5)),
 ]
 
 
-def draw(results: list[tuple[str, float, racing.Outcome]], path: str) -> None:
+def draw(results: list[tuple[str, float, timing.Outcome]], path: str) -> None:
     import matplotlib.pyplot as plt
 
     titles, targets, outcomes = zip(*reversed(results), strict=True)
@@ -103,8 +106,8 @@ def main(targets: list[Target], description: str) -> None:
     parser.add_argument("--chart", help="also draw the ratios into this image file")
     arguments = parser.parse_args()
 
-    print(racing.hardware())
-    racing.print_header(
+    print(timing.hardware())
+    timing.print_header(
         "Work", "Ours", "Fastest peer", "Its time", "Ratio", "Target", "Peak memory"
     )
     results = []
@@ -112,19 +115,19 @@ def main(targets: list[Target], description: str) -> None:
         if arguments.words and not any(word in title for word in arguments.words):
             continue
         try:
-            outcome = racing.run(prepare(), arguments.rounds)
+            outcome = timing.run(prepare(), arguments.rounds)
         except MissingDataError as reason:
-            racing.print_row(title, f"skipped: {reason}")
+            timing.print_row(title, f"skipped: {reason}")
             continue
         results.append((title, target, outcome))
         verdict = ("" if outcome.ratio >= target else " (missed)") + (
             "" if outcome.agrees else " (ANSWERS DIFFER)"
         )
-        racing.print_row(
+        timing.print_row(
             title,
-            racing.duration(outcome.seconds),
+            timing.duration(outcome.seconds),
             outcome.peer,
-            racing.duration(outcome.peer_seconds),
+            timing.duration(outcome.peer_seconds),
             f"{outcome.ratio:,.1f}x",
             f"{target:,}x{verdict}",
             f"{outcome.megabytes:,.0f} MB",

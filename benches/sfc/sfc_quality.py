@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import clusterfit as cf
 import kmedoids
 import numpy as np
-from datasets import blobs, labelled_sets, outside, standardised
+from harness.datasets import blobs, labelled_sets, outside, standardised
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 #: A name, rows, and reference labels from 1. Rows with the label 0 are noise, and are not scored.

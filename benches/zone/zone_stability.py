@@ -6,8 +6,8 @@ from itertools import combinations
 
 import clusterfit as cf
 import numpy as np
-import racing
-from datasets import blobs, outside
+from harness import timing
+from harness.datasets import blobs, outside
 from sklearn.metrics import adjusted_rand_score
 
 SEEDS = range(5)
@@ -25,7 +25,7 @@ def crack_tensors() -> np.ndarray:
 
 def steadiness() -> None:
     """Each figure is an adjusted Rand index; for seeds, the least of all pairs."""
-    racing.print_header(
+    timing.print_header(
         "Field", "Zones", "Five seeds", "Axes turned", "Mesh regraded", "Unweighted"
     )
     turn = np.array([[np.cos(0.6), -np.sin(0.6)], [np.sin(0.6), np.cos(0.6)]])
@@ -51,12 +51,12 @@ def steadiness() -> None:
                     )
                 ),
             ]
-            racing.print_row(title, str(count), *(f"{figure:.3f}" for figure in figures))
+            timing.print_row(title, str(count), *(f"{figure:.3f}" for figure in figures))
         chosen = [cf.zone(field, range(2, 11), random_state=seed).n_zones for seed in SEEDS]
-        racing.print_row(title, "2 to 10", ", ".join(map(str, chosen)) + " zones", "", "", "")
+        timing.print_row(title, "2 to 10", ", ".join(map(str, chosen)) + " zones", "", "", "")
 
 
-def field_calls(side: int) -> dict[str, racing.Call]:
+def field_calls(side: int) -> dict[str, timing.Call]:
     y, x = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j]
     field = np.stack([np.sin(5 * x) * y, np.cos(4 * y), x * y, np.hypot(x, y)], axis=-1)
     field += np.random.default_rng(0).normal(scale=0.05, size=field.shape)
@@ -71,7 +71,7 @@ def field_calls(side: int) -> dict[str, racing.Call]:
     }
 
 
-def table_calls(n_rows: int) -> dict[str, racing.Call]:
+def table_calls(n_rows: int) -> dict[str, timing.Call]:
     values, labels = blobs(n_rows, 8)
     fit = partial(cf.kmeans, n_clusters=10)
     return {
@@ -82,7 +82,7 @@ def table_calls(n_rows: int) -> dict[str, racing.Call]:
 
 
 def times() -> None:
-    racing.print_header("Call", "Rows or cells", "Time", "Rows or cells", "Time")
+    timing.print_header("Call", "Rows or cells", "Time", "Rows or cells", "Time")
     for prepare, sizes, power in ((field_calls, (32, 3163), 2), (table_calls, (1000, 10**6), 1)):
         calls = [prepare(size) for size in sizes]
         for title in calls[0]:
@@ -91,12 +91,12 @@ def times() -> None:
                 for size, call in zip(sizes, calls, strict=True)
                 for text in (
                     f"{size**power:,}",
-                    racing.duration(racing.best_time(call[title], 0.2)[1]),
+                    timing.duration(timing.best_time(call[title], 0.2)[1]),
                 )
             ]
-            racing.print_row(title, *cells)
+            timing.print_row(title, *cells)
 
 
 if __name__ == "__main__":
-    print(racing.hardware())
+    print(timing.hardware())
     times() if sys.argv[1:] == ["time"] else steadiness()

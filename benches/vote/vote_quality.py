@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 import clusterfit as cf
 import numpy as np
 import vote_problems
-from datasets import MissingDataError, outside, standardised
-from racing import print_header, print_row
+from harness.datasets import MissingDataError, outside, standardised
+from harness.timing import print_header, print_row
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture

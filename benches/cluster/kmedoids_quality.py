@@ -5,8 +5,8 @@ from functools import partial
 import clusterfit as cf
 import kmedoids
 import numpy as np
-from datasets import blobs, crack_strains, p_median_problems
-from racing import best_time, duration, hardware, print_header, print_row
+from harness.datasets import blobs, crack_strains, p_median_problems
+from harness.timing import best_time, duration, hardware, print_header, print_row
 
 
 def p_median() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import clusterfit as cf
 import numpy as np
-import racing
+from harness import timing
 from scipy import sparse
 from sklearn import cluster, metrics
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -28,29 +28,29 @@ def documents(n_rows: int, n_words: int, n_topics: int = 30, seed: int = 0) -> t
     return TfidfTransformer().fit_transform(counts), topics
 
 
-def kmeans(n_clusters: int) -> racing.Race:
+def kmeans(n_clusters: int) -> timing.Comparison:
     X, _ = documents(40_000, 400_000)
     # Means of a few rows, since a single document has exact ties, which each side rounds its way.
     start = np.vstack([X[first::n_clusters][:5].mean(axis=0).A for first in range(n_clusters)])
     peer = cluster.KMeans(n_clusters, init=start, n_init=1, max_iter=20, tol=0)
-    return racing.Race(
+    return timing.Comparison(
         lambda: cf.kmeans(X, n_clusters, init=start, max_iter=20).inertia,
         {"scikit-learn": lambda: peer.fit(X).inertia_},
-        racing.close,
+        timing.close,
     )
 
 
-def silhouette(metric: str) -> racing.Race:
+def silhouette(metric: str) -> timing.Comparison:
     X, topics = documents(9000, 400_000)
-    return racing.Race(
+    return timing.Comparison(
         lambda: cf.silhouette_score(X, topics, metric=metric),
         {"scikit-learn": lambda: metrics.silhouette_score(X, topics, metric=metric)},
-        racing.close,
+        timing.close,
     )
 
 
 #: Each row's title, its target, and how to set it up.
-TARGETS: list[tuple[str, float, Callable[[], racing.Race]]] = [
+TARGETS: list[tuple[str, float, Callable[[], timing.Comparison]]] = [
     ("k-means, 40,000 x 400,000, k = 8", 2, lambda: kmeans(8)),
     ("k-means, 40,000 x 400,000, k = 20", 2, lambda: kmeans(20)),
     ("k-means, 40,000 x 400,000, k = 100", 2, lambda: kmeans(100)),
@@ -62,11 +62,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="run the rows whose title has one of these")
     only = parser.parse_args().only or [""]
-    print(racing.hardware())
-    racing.print_header("Work", "clusterfit", "scikit-learn", "Ratio", "Target", "Memory", "Agrees")
-    for title, target, race in TARGETS:
+    print(timing.hardware())
+    timing.print_header("Work", "clusterfit", "scikit-learn", "Ratio", "Target", "Memory", "Agrees")
+    for title, target, comparison in TARGETS:
         if any(part in title for part in only):
-            found = racing.run(race(), rounds=2)
-            times = map(racing.duration, (found.seconds, found.peer_seconds))
+            found = timing.run(comparison(), rounds=2)
+            times = map(timing.duration, (found.seconds, found.peer_seconds))
             memory = f"{found.megabytes:.0f} MB"
-            racing.print_row(title, *times, f"{found.ratio:.1f}", target, memory, found.agrees)
+            timing.print_row(title, *times, f"{found.ratio:.1f}", target, memory, found.agrees)

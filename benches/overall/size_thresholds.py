@@ -13,8 +13,8 @@ from typing import Any
 
 import clusterfit as cf
 import numpy as np
-import racing
-from datasets import embeddings
+from harness import timing
+from harness.datasets import embeddings
 
 
 @cache
@@ -26,36 +26,36 @@ def rows(n_rows: int, n_columns: int) -> np.ndarray:
     return np.ascontiguousarray(everything()[:n_rows, :n_columns])
 
 
-def kmeans(n_rows: int, n_columns: int, n_clusters: int) -> racing.Call:
+def kmeans(n_rows: int, n_columns: int, n_clusters: int) -> timing.Call:
     """Of a fixed length, since each seed needs another number of iterations."""
     values = rows(n_rows, n_columns)
     return lambda: cf.kmeans(values, n_clusters, n_init=1, max_iter=8)
 
 
-def predict(n_rows: int, n_columns: int, n_clusters: int) -> racing.Call:
+def predict(n_rows: int, n_columns: int, n_clusters: int) -> timing.Call:
     values = rows(n_rows, n_columns)
     fit = cf.kmeans(values, n_clusters, init=range(n_clusters), max_iter=1)
     return lambda: fit.predict(values)
 
 
-def kmedoids(n_rows: int, n_columns: int, **options: Any) -> racing.Call:
+def kmedoids(n_rows: int, n_columns: int, **options: Any) -> timing.Call:
     values = rows(n_rows, n_columns)
     return lambda: cf.kmedoids(values, 20, n_init=1, **options)
 
 
-def dunn(n_rows: int, n_columns: int) -> racing.Call:
+def dunn(n_rows: int, n_columns: int) -> timing.Call:
     values = rows(n_rows, n_columns)
     labels = cf.kmeans(values, 10, init=range(10), max_iter=1).labels
     return lambda: cf.dunn_score(values, labels)
 
 
-def distances(n_columns: int) -> racing.Call:
+def distances(n_columns: int) -> timing.Call:
     values = rows(1500, n_columns)
     return lambda: cf.pairwise_distances(values)
 
 
 #: Each sweep's title, its sizes, and the call for one. Only neighbouring sizes are compared.
-SWEEPS: list[tuple[str, Any, Callable[[int], racing.Call]]] = [
+SWEEPS: list[tuple[str, Any, Callable[[int], timing.Call]]] = [
     ("k-means, 4,000 x d, k = 100", range(28, 70), lambda d: kmeans(4000, d, 100)),
     ("k-means, 4,000 x 384, k", range(2, 36), lambda k: kmeans(4000, 384, k)),
     ("predict, 4,000 x d, k = 200", range(48, 100), lambda d: predict(4000, d, 200)),
@@ -70,7 +70,7 @@ SWEEPS: list[tuple[str, Any, Callable[[int], racing.Call]]] = [
 ]
 
 
-def processor_time(call: racing.Call) -> float:
+def processor_time(call: timing.Call) -> float:
     """The least of a few. Among hundreds of times by the clock, one would always be disturbed."""
     first = timeit.timeit(call, number=1, timer=time.process_time)
     repeats = 4 if first < 0.1 else 1
@@ -83,19 +83,19 @@ def main() -> None:
     words = parser.parse_args().words
 
     cf.set_num_threads(1)
-    print(racing.hardware())
-    racing.print_header("Sweep", "Steepest step", "Before", "After", "Ratio")
+    print(timing.hardware())
+    timing.print_header("Sweep", "Steepest step", "Before", "After", "Ratio")
     for title, sizes, prepare in SWEEPS:
         if words and not any(word in title for word in words):
             continue
         times = {size: processor_time(prepare(size)) for size in sizes}
         steps = [(size, after) for size, after in pairwise(sizes) if after == size + 1]
         size, after = max(steps, key=lambda step: times[step[1]] / times[step[0]])
-        racing.print_row(
+        timing.print_row(
             title,
             f"{size:,} to {after:,}",
-            racing.duration(times[size]),
-            racing.duration(times[after]),
+            timing.duration(times[size]),
+            timing.duration(times[after]),
             f"{times[after] / times[size]:.2f}x",
         )
 

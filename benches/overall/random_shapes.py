@@ -1,4 +1,4 @@
-"""Races on random shapes, types and forms, worst ratio first: what the targets do not time.
+"""Comparisons on random shapes, types and forms, worst ratio first: what the targets do not time.
 
 To hold both sides to AVX2, set CLUSTERFIT_SIMD=avx2 and OPENBLAS_CORETYPE=Haswell.
 """
@@ -13,12 +13,10 @@ from typing import Any
 import clusterfit as cf
 import numpy as np
 import pandas as pd
-import races
-import racing
-import wide_races
-from datasets import blobs, embeddings, table
+from harness import embedding_peers, table_peers, timing
+from harness.datasets import blobs, embeddings, table
 from scipy.spatial.distance import cdist
-from speed import METRICS
+from table_targets import METRICS
 from threadpoolctl import threadpool_limits
 
 #: Each takes the numbers of rows, columns and clusters, and a seed.
@@ -66,31 +64,36 @@ def slow(n_columns: int, _: int) -> float:
     return math.sqrt(3e7 / (n_columns + 8))
 
 
-def distances(cell: Cell) -> racing.Race:
-    race = races.distances(cell.values, cell.metric, **cell.options)
+def distances(cell: Cell) -> timing.Comparison:
+    comparison = table_peers.distances(cell.values, cell.metric, **cell.options)
     if cell.metric == "cosine":
-        race.peers["NumPy"] = lambda: wide_races.cosine_matrix(np.asarray(cell.values))
-    return race
+        comparison.peers["NumPy"] = lambda: embedding_peers.cosine_matrix(np.asarray(cell.values))
+    return comparison
 
 
-def dunn(values: Any, labels: np.ndarray) -> racing.Race:
-    race = races.dunn(values, labels)
-    race.peers["NumPy"] = lambda: wide_races.tiled_dunn(values, labels)
-    return race
+def dunn(values: Any, labels: np.ndarray) -> timing.Comparison:
+    comparison = table_peers.dunn(values, labels)
+    comparison.peers["NumPy"] = lambda: embedding_peers.tiled_dunn(values, labels)
+    return comparison
 
 
-def lloyd(values: Any, n_clusters: int) -> racing.Race:
-    race, start = races.kmeans(values, n_clusters, 30), races.random_rows(values, n_clusters)
+def lloyd(values: Any, n_clusters: int) -> timing.Comparison:
+    comparison, start = (
+        table_peers.kmeans(values, n_clusters, 30),
+        table_peers.random_rows(values, n_clusters),
+    )
     options = {"niter": 30, "max_points_per_centroid": len(values)}
-    race.peers["faiss"] = lambda: wide_races.faiss_kmeans(values, n_clusters, start, **options)
-    return race
+    comparison.peers["faiss"] = lambda: embedding_peers.faiss_kmeans(
+        values, n_clusters, start, **options
+    )
+    return comparison
 
 
-#: Each job's race, the most rows at which its peer takes about a second, and its metrics.
+#: Each job's comparison, the most rows at which its peer takes about a second, and its metrics.
 PLAIN = ("euclidean",)
 COMMON = ("euclidean", "sqeuclidean", "manhattan", "cosine", "chebyshev", "correlation")
 JOBS: dict[
-    str, tuple[Callable[[Cell], racing.Race], Callable[[int, int], float], tuple[str, ...]]
+    str, tuple[Callable[[Cell], timing.Comparison], Callable[[int, int], float], tuple[str, ...]]
 ] = {
     "pairwise_distances": (
         distances,
@@ -98,51 +101,59 @@ JOBS: dict[
         METRICS,
     ),
     "silhouette": (
-        lambda cell: races.silhouette(cell.values, cell.labels, cell.metric),
+        lambda cell: table_peers.silhouette(cell.values, cell.labels, cell.metric),
         quadratic,
         COMMON + PLAIN * 3,
     ),
     "stored silhouette": (
-        lambda cell: races.silhouette(
+        lambda cell: table_peers.silhouette(
             cell.matrix, np.unique(cell.labels, return_inverse=True)[1], "precomputed"
         ),
         quadratic,
         PLAIN,
     ),
     "dunn": (lambda cell: dunn(cell.values, cell.labels), quadratic, PLAIN),
-    "davies_bouldin": (lambda cell: races.davies_bouldin(cell.values, cell.labels), linear, PLAIN),
+    "davies_bouldin": (
+        lambda cell: table_peers.davies_bouldin(cell.values, cell.labels),
+        linear,
+        PLAIN,
+    ),
     "calinski_harabasz": (
-        lambda cell: races.calinski_harabasz(cell.values, cell.labels),
+        lambda cell: table_peers.calinski_harabasz(cell.values, cell.labels),
         linear,
         PLAIN,
     ),
     "kmeans": (lambda cell: lloyd(cell.values, cell.n_clusters), iterated, PLAIN),
     "KMeans estimator": (
-        lambda cell: races.kmeans_estimator(cell.values, cell.n_clusters),
+        lambda cell: table_peers.kmeans_estimator(cell.values, cell.n_clusters),
         iterated,
         PLAIN,
     ),
-    "predict": (lambda cell: wide_races.predict(cell.values, cell.n_clusters), linear, PLAIN),
+    "predict": (lambda cell: embedding_peers.predict(cell.values, cell.n_clusters), linear, PLAIN),
     "kmedoids": (
-        lambda cell: races.fasterpam(cell.values, cell.n_clusters, cell.metric),
+        lambda cell: table_peers.fasterpam(cell.values, cell.n_clusters, cell.metric),
         quadratic,
         COMMON,
     ),
     "stored kmedoids": (
-        lambda cell: races.fasterpam(cell.matrix, cell.n_clusters, "precomputed"),
+        lambda cell: table_peers.fasterpam(cell.matrix, cell.n_clusters, "precomputed"),
         quadratic,
         PLAIN,
     ),
     "KMedoids estimator": (
-        lambda cell: races.kmedoids_estimator(cell.values, cell.n_clusters),
+        lambda cell: table_peers.kmedoids_estimator(cell.values, cell.n_clusters),
         quadratic,
         PLAIN,
     ),
-    "choose_k": (lambda cell: races.choose_k(cell.values), slow, PLAIN),
-    "sfc": (lambda cell: races.sfc(cell.values), slow, PLAIN),
-    "zone": (lambda cell: races.zoning(cell.values, min(cell.n_clusters, 20)), quadratic, PLAIN),
+    "choose_k": (lambda cell: table_peers.choose_k(cell.values), slow, PLAIN),
+    "sfc": (lambda cell: table_peers.sfc(cell.values), slow, PLAIN),
+    "zone": (
+        lambda cell: table_peers.zoning(cell.values, min(cell.n_clusters, 20)),
+        quadratic,
+        PLAIN,
+    ),
     "kmeans by default": (
-        lambda cell: wide_races.default_kmeans(cell.values, cell.n_clusters),
+        lambda cell: embedding_peers.default_kmeans(cell.values, cell.n_clusters),
         iterated,
         PLAIN,
     ),
@@ -188,20 +199,20 @@ def main() -> None:
     parser.add_argument("--worst", type=int, default=15, help="how many cells to list")
     arguments = parser.parse_args()
 
-    print(racing.hardware())
+    print(timing.hardware())
     all_threads, results = cf.get_num_threads(), []
-    racing.print_header("Job", "Cells", "Worst ratio", "Median", "Answers that differ")
+    timing.print_header("Job", "Cells", "Worst ratio", "Median", "Answers that differ")
     for job in arguments.jobs:
         for number in range(arguments.cells):
             random = np.random.default_rng([arguments.seed, list(JOBS).index(job), number])
             cell, title = draw(job, random, smallest=number % 6 == 0)
             n_threads = 1 if random.random() < 0.3 else all_threads
             with threadpool_limits(n_threads):
-                outcome = racing.run(JOBS[job][0](cell), 1, seconds_per_turn=0.04, pause=0.03)
+                outcome = timing.run(JOBS[job][0](cell), 1, seconds_per_turn=0.04, pause=0.03)
             results.append((outcome, job, f"{title}, {n_threads} thread(s)"))
         outcomes = [outcome for outcome, _, _ in results[-arguments.cells :]]
         ratios = [outcome.ratio for outcome in outcomes]
-        racing.print_row(
+        timing.print_row(
             job,
             len(ratios),
             f"{min(ratios):.1f}x",
@@ -209,12 +220,12 @@ def main() -> None:
             sum(not outcome.agrees for outcome in outcomes),
         )
 
-    racing.print_header("Job", "Cell", "Ours", "Peer", "Ratio")
+    timing.print_header("Job", "Cell", "Ours", "Peer", "Ratio")
     results.sort(key=lambda result: result[0].ratio)
     for position, (outcome, job, title) in enumerate(results):
         if position < arguments.worst or not outcome.agrees:
             ratio = f"{outcome.ratio:.1f}x{'' if outcome.agrees else ' (answers differ)'}"
-            racing.print_row(job, title, racing.duration(outcome.seconds), outcome.peer, ratio)
+            timing.print_row(job, title, timing.duration(outcome.seconds), outcome.peer, ratio)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The races in which libraries for embeddings, or a few lines of NumPy, are the best peers."""
+"""Comparisons in which libraries for embeddings, or a few lines of NumPy, are the best peers."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ import faiss
 import kmedoids
 import numpy as np
 from onebatch import OneBatchPAM
-from racing import Race, close
 from sklearn import cluster
 from superkmeans import SuperKMeans
+
+from harness.timing import Comparison, close
 
 #: Our loss may be this share above a peer's.
 MARGIN = 0.002
@@ -60,36 +61,36 @@ def no_worse(ours: float, theirs: float) -> bool:
     return ours <= theirs * (1 + MARGIN)
 
 
-def default_kmeans(values: Any, n_clusters: int) -> Race:
+def default_kmeans(values: Any, n_clusters: int) -> Comparison:
     """Each library's default call, on all rows."""
-    return Race(
+    return Comparison(
         lambda: cf.kmeans(values, n_clusters).inertia,
         {"superkmeans": lambda: super_kmeans(values, n_clusters)},
         lambda ours, centers: no_worse(ours, inertia(values, centers)),
     )
 
 
-def lloyd(values: Any, n_clusters: int, n_iter: int = 10) -> Race:
+def lloyd(values: Any, n_clusters: int, n_iter: int = 10) -> Comparison:
     """So many iterations from the same centres."""
     start = np.asarray(values)[:n_clusters]
     options = {"niter": n_iter, "max_points_per_centroid": len(values)}
-    return Race(
+    return Comparison(
         lambda: cf.kmeans(values, n_clusters, init=start, max_iter=n_iter, tol=0).inertia,
         {"faiss": lambda: faiss_kmeans(values, n_clusters, start, **options)},
         no_worse,
     )
 
 
-def sampled_kmeans(values: Any, n_clusters: int) -> Race:
+def sampled_kmeans(values: Any, n_clusters: int) -> Comparison:
     """By default, faiss fits 256 rows a cluster."""
-    return Race(
+    return Comparison(
         lambda: cf.kmeans(values, n_clusters, sample_size=256 * n_clusters).inertia,
         {"faiss": lambda: faiss_kmeans(values, n_clusters)},
         no_worse,
     )
 
 
-def predict(values: Any, n_clusters: int, n_rows: int | None = None) -> Race:
+def predict(values: Any, n_clusters: int, n_rows: int | None = None) -> Comparison:
     """Each side has its centres ready."""
     options = {"init": np.asarray(values)[:n_clusters], "n_init": 1, "max_iter": 1}
     ours = cf.kmeans(values, n_clusters, **options)
@@ -108,29 +109,29 @@ def predict(values: Any, n_clusters: int, n_rows: int | None = None) -> Race:
         "NumPy": plain,
         "scikit-learn": lambda: theirs.predict(rows),
     }
-    return Race(
+    return Comparison(
         lambda: ours.predict(rows), peers, lambda ours, theirs: np.mean(ours == theirs) > 0.99
     )
 
 
-def cosine_kmedoids(values: np.ndarray, n_clusters: int) -> Race:
+def cosine_kmedoids(values: np.ndarray, n_clusters: int) -> Comparison:
     def peer(cores: int) -> float:
         matrix = cosine_matrix(values).T
         return kmedoids.fasterpam(matrix, n_clusters, random_state=0, n_cpu=cores).loss
 
-    return Race(
+    return Comparison(
         lambda: cf.kmedoids(values, n_clusters, metric="cosine").loss,
         {"kmedoids": lambda: peer(1), "kmedoids (threads)": lambda: peer(cf.get_num_threads())},
         no_worse,
     )
 
 
-def sampled_kmedoids(values: np.ndarray, n_clusters: int) -> Race:
+def sampled_kmedoids(values: np.ndarray, n_clusters: int) -> Comparison:
     def loss(medoids: np.ndarray) -> float:
         return float(cosine_matrix(values, values[medoids]).min(axis=1).sum(dtype=float))
 
     peer = OneBatchPAM(n_clusters, distance="cosine", random_state=0)
-    return Race(
+    return Comparison(
         lambda: cf.kmedoids(values, n_clusters, metric="cosine", method="sampled", n_init=1).loss,
         {"onebatch": lambda: peer.fit(values).medoid_indices_},
         lambda ours, medoids: no_worse(ours, loss(medoids)),
@@ -155,12 +156,12 @@ def tiled_dunn(values: Any, labels: np.ndarray) -> float:
     return float(np.sqrt(max(separation, 0) / diameter))
 
 
-def dunn(values: Any, labels: np.ndarray) -> Race:
+def dunn(values: Any, labels: np.ndarray) -> Comparison:
     peers = {"NumPy": lambda: tiled_dunn(values, labels)}
-    return Race(lambda: cf.dunn_score(values, labels), peers, close)
+    return Comparison(lambda: cf.dunn_score(values, labels), peers, close)
 
 
-def cosine_silhouette(values: np.ndarray, labels: np.ndarray) -> Race:
+def cosine_silhouette(values: np.ndarray, labels: np.ndarray) -> Comparison:
     def plain() -> float:
         rows, sizes = unit_rows(values), np.bincount(labels)
         members = (labels == np.arange(len(sizes))[:, None]).astype(values.dtype)
@@ -172,13 +173,13 @@ def cosine_silhouette(values: np.ndarray, labels: np.ndarray) -> Race:
         scores = (nearest - within) / np.maximum(nearest, within)
         return float(np.where(sizes[labels] > 1, scores, 0).mean())
 
-    return Race(
+    return Comparison(
         lambda: cf.silhouette_score(values, labels, metric="cosine"), {"NumPy": plain}, close
     )
 
 
-def cosine_distances(x: np.ndarray, y: np.ndarray) -> Race:
-    return Race(
+def cosine_distances(x: np.ndarray, y: np.ndarray) -> Comparison:
+    return Comparison(
         lambda: cf.pairwise_distances(x, y, "cosine"),
         {"NumPy": lambda: cosine_matrix(x, y)},
         lambda ours, theirs: close(ours[:50], theirs[:50]),

@@ -7,21 +7,21 @@ from typing import Any
 
 import clusterfit as cf
 import numpy as np
-import racing
-from datasets import blobs
+from harness import timing
+from harness.datasets import blobs
 from threadpoolctl import threadpool_limits
 
 
-def on_labels(function: Callable, **options: Any) -> Callable[[int], racing.Call]:
+def on_labels(function: Callable, **options: Any) -> Callable[[int], timing.Call]:
     return lambda n_rows: partial(function, *blobs(n_rows, 8), **options)
 
 
-def on_rows(function: Callable, *arguments: Any, **options: Any) -> Callable[[int], racing.Call]:
+def on_rows(function: Callable, *arguments: Any, **options: Any) -> Callable[[int], timing.Call]:
     return lambda n_rows: partial(function, blobs(n_rows, 8)[0], *arguments, **options)
 
 
-def on_patterns(function: Callable) -> Callable[[int], racing.Call]:
-    def prepare(count: int) -> racing.Call:
+def on_patterns(function: Callable) -> Callable[[int], timing.Call]:
+    def prepare(count: int) -> timing.Call:
         starts = blobs(count, 3)[0]
         patterns = [{name: (start, start + 5) for name, start in enumerate(row)} for row in starts]
         return partial(function, patterns, np.linspace(1, 2, count))
@@ -29,8 +29,8 @@ def on_patterns(function: Callable) -> Callable[[int], racing.Call]:
     return prepare
 
 
-def on_field(n_zones: Any) -> Callable[[int], racing.Call]:
-    def prepare(n_cells: int) -> racing.Call:
+def on_field(n_zones: Any) -> Callable[[int], timing.Call]:
+    def prepare(n_cells: int) -> timing.Call:
         """A smooth field of four components with noise, a twentieth of it masked."""
         y, x = np.mgrid[0 : 1 : n_cells // 1000 * 1j, 0:1:1000j]
         field = np.stack([np.sin(5 * x) * y, np.cos(4 * y), x * y, np.hypot(x, y)], axis=-1)
@@ -40,7 +40,7 @@ def on_field(n_zones: Any) -> Callable[[int], racing.Call]:
     return prepare
 
 
-CALLS: dict[str, tuple[int, Callable[[int], racing.Call]]] = {
+CALLS: dict[str, tuple[int, Callable[[int], timing.Call]]] = {
     "`pairwise_distances`": (1000, on_rows(cf.pairwise_distances)),
     "`silhouette`": (20_000, on_labels(cf.silhouette)),
     "`silhouette_samples`, sqeuclidean": (
@@ -69,26 +69,26 @@ CALLS: dict[str, tuple[int, Callable[[int], racing.Call]]] = {
 }
 
 
-def measure(call: racing.Call) -> tuple[float, float]:
-    (_, megabytes), seconds = racing.best_time(partial(racing.peak_memory, call), 0)
-    return min(seconds, racing.best_time(call, 0.5)[1]) if seconds < 2 else seconds, megabytes
+def measure(call: timing.Call) -> tuple[float, float]:
+    (_, megabytes), seconds = timing.best_time(partial(timing.peak_memory, call), 0)
+    return min(seconds, timing.best_time(call, 0.5)[1]) if seconds < 2 else seconds, megabytes
 
 
 def sizes(words: list[str]) -> None:
-    racing.print_header("Call", "Rows", "Time", "Memory", "Time at 10x", "Memory at 10x")
+    timing.print_header("Call", "Rows", "Time", "Memory", "Time at 10x", "Memory at 10x")
     for title, (n_rows, prepare) in CALLS.items():
         if not words or any(word in title for word in words):
             figures = [measure(prepare(count)) for count in (n_rows, 10 * n_rows)]
             cells = [
                 text
                 for seconds, megabytes in figures
-                for text in (racing.duration(seconds), f"{megabytes:,.0f} MB")
+                for text in (timing.duration(seconds), f"{megabytes:,.0f} MB")
             ]
-            racing.print_row(title, f"{n_rows:,}", *cells)
+            timing.print_row(title, f"{n_rows:,}", *cells)
 
 
 def threads_and_types() -> None:
-    racing.print_header("Call", "All threads over one", "float32 over float64")
+    timing.print_header("Call", "All threads over one", "float32 over float64")
     values, labels = blobs(20_000, 16)
     calls = {
         "`silhouette`, 20,000 x 16": lambda rows: cf.silhouette(rows, labels),
@@ -102,18 +102,18 @@ def threads_and_types() -> None:
     }
     for title, call in calls.items():
         double, single = (
-            racing.best_time(partial(call, values.astype(dtype)), 1)[1] for dtype in ("f8", "f4")
+            timing.best_time(partial(call, values.astype(dtype)), 1)[1] for dtype in ("f8", "f4")
         )
         with threadpool_limits(1):
-            alone = racing.best_time(partial(call, values), 1)[1]
-        racing.print_row(title, f"{alone / double:.2f}x", f"{double / single:.2f}x")
+            alone = timing.best_time(partial(call, values), 1)[1]
+        timing.print_row(title, f"{alone / double:.2f}x", f"{double / single:.2f}x")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the calls whose title has one of these")
     words = parser.parse_args().words
-    print(racing.hardware())
+    print(timing.hardware())
     sizes(words)
     if not words:
         threads_and_types()

@@ -1,0 +1,1 @@
+"""What the benchmarks share: data, timing, and the calls of the peers."""
