@@ -1,13 +1,18 @@
 """What users stored with an earlier release opens, whole, and predicts as it did."""
 
+import lzma
 import pickle
 from pathlib import Path
 
+import clusterfit as cf
 import numpy as np
 import pytest
 from clusterfit.estimators import KMeans
+from stored import tables
 
-VERSION_1 = pickle.loads((Path(__file__).parents[1] / "stored/version_1.pickle").read_bytes())
+STORED = Path(__file__).parents[1] / "stored"
+VERSION_1 = pickle.loads((STORED / "version_1.pickle").read_bytes())
+VERSION_2 = pickle.loads(lzma.decompress((STORED / "version_2.pickle.xz").read_bytes()))
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -22,24 +27,50 @@ def assert_holds(found, expected):
         for pair in zip(found, expected, strict=False):
             assert_holds(*pair)
     else:
+        assert getattr(found, "dtype", None) == getattr(expected, "dtype", None)
         np.testing.assert_equal(found, expected)
 
 
-@pytest.mark.parametrize("name", VERSION_1)
-def test_a_pickle_of_version_1_keeps_its_fields_and_answers(name):
-    entry = VERSION_1[name]
-    loaded = pickle.loads(entry["pickle"])
+def assert_is_whole(loaded, entry, data):
+    """It has the entry's fields and answers, also after being pickled by this release."""
     for fitted in (loaded, pickle.loads(pickle.dumps(loaded))):
         assert_holds(fitted, entry["fields"])
         assert type(fitted).__name__ in repr(fitted)
         for method, expected in entry["answers"].items():
-            found = getattr(fitted, method)(entry["data"])
+            found = getattr(fitted, method)(data)
+            found = found.toarray() if hasattr(found, "toarray") else found
             assert found.dtype == expected.dtype
             # The last bits differ between SIMD levels.
             np.testing.assert_allclose(found, expected, 1e-6 if found.dtype == "f4" else 1e-12)
 
 
-def test_a_stored_estimator_fits_again_and_a_stored_scorer_scores():
+@pytest.mark.parametrize("name", VERSION_1)
+def test_a_pickle_of_version_1_keeps_its_fields_and_answers(name):
+    entry = VERSION_1[name]
+    assert_is_whole(pickle.loads(entry["pickle"]), entry, entry["data"])
+
+
+@pytest.mark.parametrize("name", VERSION_2)
+def test_a_pickle_of_version_2_keeps_its_fields_and_answers(name):
+    entry = VERSION_2[name]
+    data = entry["table"] and tables.new(entry["table"])
+    assert_is_whole(pickle.loads(entry["pickle"]), entry, data)
+
+
+@pytest.mark.parametrize("name", [name for name, entry in VERSION_2.items() if entry["file"]])
+def test_a_file_of_version_2_keeps_its_fields_and_answers_and_saves_again(name, tmp_path):
+    entry, path = VERSION_2[name], tmp_path / "result.npz"
+    data = entry["table"] and tables.new(entry["table"])
+    path.write_bytes(entry["file"])
+    assert_is_whole(cf.load(path), entry, data)
+    cf.load(path).save(path)
+    assert_is_whole(cf.load(path), entry, data)
+
+
+@pytest.mark.parametrize(
+    ("entries", "name"), [(VERSION_1, "KMeans"), (VERSION_2, "KMeans float64")]
+)
+def test_a_stored_estimator_fits_again_and_a_stored_scorer_scores(entries, name):
     X = [[0], [1], [10], [11]]
-    assert pickle.loads(VERSION_1["KMeans"]["pickle"]).set_params(n_clusters=2).fit(X).inertia_ == 1
-    assert pickle.loads(VERSION_1["scorer"]["pickle"])(KMeans(2).fit(X), X) == 9
+    assert pickle.loads(entries[name]["pickle"]).set_params(n_clusters=2).fit(X).inertia_ == 1
+    assert pickle.loads(entries["scorer"]["pickle"])(KMeans(2).fit(X), X) == 9
