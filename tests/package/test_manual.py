@@ -3,6 +3,7 @@
 import re
 import runpy
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from cases import blobs
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+#: The commit of each release whose manual must still run.
+RELEASES = {"0.2.0": "09806d0"}
 #: The files that snippets read, and their names in the outside data.
 OUTSIDE_FILES = {
     "hits.pridb": "ae_hits.pridb",
@@ -36,16 +39,27 @@ def without_runners_up(printed):
     return re.sub(r"(?m)^ *runner-up .*$", "", printed)
 
 
-def snippets():
-    for page in PAGES:
-        for number, code in enumerate(
-            re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-        ):
-            yield pytest.param(code, id=f"{page.name}-{number}")
+def snippets(pages):
+    for name, text in pages.items():
+        for number, code in enumerate(re.findall(r"```python\n(.*?)```", text, re.DOTALL)):
+            yield pytest.param(code, id=f"{name}-{number}")
 
 
-@pytest.mark.parametrize("code", list(snippets()))
-def test_each_snippet_runs_alone_and_prints_what_it_says(code, request, capsys):
+def released_files(*paths):
+    """Their texts in each release. Without git's history there are none, and the tests skip."""
+
+    def git(*arguments):
+        return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True).stdout.decode()
+
+    return {
+        f"{release}/{name}": git("show", f"{commit}:{name}")
+        for release, commit in (RELEASES if shutil.which("git") else {}).items()
+        for name in git("ls-tree", "-r", "--name-only", commit, *paths).split()
+        if name.endswith((".md", ".py"))
+    }
+
+
+def run_snippet(code, request):
     for name, source in OUTSIDE_FILES.items():
         if f'"{name}"' in code:
             shutil.copyfile(request.getfixturevalue("outside_data") / source, name)
@@ -53,6 +67,19 @@ def test_each_snippet_runs_alone_and_prints_what_it_says(code, request, capsys):
         file["strain"] = blobs(8 * 9 * 10, 6, 5)[0].reshape(8, 9, 10, 6)
         file["solid"] = np.arange(720).reshape(8, 9, 10) % 7 > 0
     exec(code, {"__name__": "snippet"})
+
+
+@pytest.mark.parametrize("code", list(snippets(released_files("README.md", "docs"))))
+def test_each_snippet_of_a_released_manual_still_runs(code, request, capsys):
+    run_snippet(code, request)
+    assert capsys.readouterr().out or list(Path().glob("*.png"))
+
+
+@pytest.mark.parametrize(
+    "code", list(snippets({page.name: page.read_text("utf-8") for page in PAGES}))
+)
+def test_each_snippet_runs_alone_and_prints_what_it_says(code, request, capsys):
+    run_snippet(code, request)
     printed = without_runners_up(capsys.readouterr().out)
     assert printed or list(Path().glob("*.png"))
     for promised in re.findall(r"print\(.*\)  # (.*)", code):
@@ -81,12 +108,18 @@ def test_links_lead_somewhere(page):
         ("strain_zones.py grid.txt --displacements 2 3", "grid=(10, 12)"),
     ],
 )
-def test_examples(command, printed, monkeypatch, capsys):
+@pytest.mark.parametrize("release", ["today", *RELEASES])
+def test_examples(command, printed, release, monkeypatch, capsys):
+    name = f"examples/{command.split()[0]}"
+    script = ROOT / name
+    if release in RELEASES:
+        text = released_files(name).get(f"{release}/{name}") or pytest.skip("needs git's history")
+        (script := Path("released.py")).write_text(text, "utf-8")
     X, _ = blobs(120, 3)
     pd.DataFrame(X, columns=list("abc")).to_csv("table.csv")
     np.savetxt("grid.txt", np.column_stack([np.arange(120) % 12, np.arange(120) // 12, X]))
     monkeypatch.setattr(sys, "argv", command.split())
-    runpy.run_path(str(ROOT / "examples" / sys.argv[0]), run_name="__main__")
+    runpy.run_path(str(script), run_name="__main__")
     assert printed in without_runners_up(capsys.readouterr().out)
 
 
