@@ -9,7 +9,7 @@
 import importlib as _importlib
 import typing as _typing
 
-from . import _core, _old_modules
+from . import _core
 from ._cluster.kmeans import KMeansResult, kmeans
 from ._cluster.kmedoids import KMedoidsResult, kmedoids
 from ._distances import pairwise_distances
@@ -24,6 +24,7 @@ from ._indices.scores import (
 from ._indices.silhouette import SilhouetteResult, silhouette, silhouette_samples, silhouette_score
 from ._results import Result
 from ._results import publish as _publish
+from ._results.migrations import old_modules as _old_modules
 from ._runtime import build_info, get_num_threads, set_num_threads
 
 if _typing.TYPE_CHECKING:

@@ -14,7 +14,7 @@ from ._data.numeric import Numeric
 from ._input.arrays import allocate
 from ._input.options import as_number
 from ._input.patterns import Intervals, Pattern, read_patterns
-from ._results import Result, Stored
+from ._results import Result, saved_as
 from ._sfc import Step
 from ._sfc.interface import check_options, run_sfc
 from ._sfc.result import at_edge, remarks
@@ -22,8 +22,11 @@ from ._sfc.steps import members_by_cluster
 from ._types import Count, Data, Floats, Integers, RandomState
 
 
+@saved_as(
+    "pattern_summary", "medoid medoid_index size ranges min_support max_support max_attributes"
+)
 @dataclass(frozen=True)
-class PatternSummary(Stored):
+class PatternSummary:
     """What the patterns of one cluster have in common.
 
     Attributes
@@ -51,6 +54,7 @@ class PatternSummary(Stored):
     max_attributes: int
 
 
+@saved_as("pattern_summaries", "labels summaries quality silhouette structure_found history")
 @dataclass(frozen=True, eq=False, repr=False)
 class PatternSummaries(Result):
     """Patterns, grouped by SFC.

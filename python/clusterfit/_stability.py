@@ -16,7 +16,7 @@ from ._input.labels import IgnoreLabel, Labels, as_labels
 from ._input.options import as_count, as_seed
 from ._input.sparse import is_sparse
 from ._input.tables import is_frame
-from ._results import Result
+from ._results import Result, saved_as
 from ._types import Count, Data, Floats, Integers, RandomState
 from ._workers import Workers
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 12
 
 
+@saved_as("stability", "labels clusters cluster_scores jaccard n_clusters")
 @dataclass(frozen=True, eq=False, repr=False)
 class StabilityResult(Result):
     """How well each cluster came back in the resamples.

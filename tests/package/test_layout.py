@@ -85,7 +85,9 @@ def test_no_other_file_asks_for_a_kind_by_name(name, owners):
     def names_it(tree):
         return any(isinstance(node, ast.Constant) and node.value == name for node in ast.walk(tree))
 
-    assert [path.name for path, tree in TREES.items() if names_it(tree)] == owners
+    # A migration cannot ask today's classes what a metric is.
+    current = [path for path in TREES if "migrations" not in path.parts]
+    assert [path.name for path in current if names_it(TREES[path])] == owners
 
 
 @pytest.mark.parametrize("name", cf.__all__)

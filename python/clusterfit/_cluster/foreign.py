@@ -10,13 +10,14 @@ import numpy as np
 from .._data import Dataset, Reference
 from .._data.kind import Values
 from .._errors import TooFewDistinctError
-from .._results import Stored
+from .._results import saved_as
 from .._types import Floats, Integers
 from .registry import Clusterer, Fit
 
 
+@saved_as("estimator_model", "estimator members")
 @dataclass(frozen=True, eq=False)
-class ForeignModel(Stored):
+class ForeignModel:
     estimator: Any
     #: If the estimator cannot predict, a row gets the label of the nearest of its fitted rows.
     members: Reference | None

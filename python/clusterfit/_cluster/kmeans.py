@@ -19,6 +19,7 @@ from .._input.blocks import is_on_disk
 from .._input.lazy import with_known_shape
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
+from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, RandomState
 from .centers import CenterResult
 from .streamed import label_all, read_rows
@@ -27,6 +28,7 @@ from .streamed import label_all, read_rows
 _LOSSES = {"euclidean": SQUARED_EUCLIDEAN, "cosine": COSINE}
 
 
+@saved_as("kmeans", "labels centers inertia n_iter converged", prototypes="_reference")
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeansResult(CenterResult):
     """The best run of `kmeans`.
@@ -52,10 +54,6 @@ class KMeansResult(CenterResult):
     def __post_init__(self) -> None:
         # `predict` keeps the centres ready in another form, and would not see an edit.
         self.centers.flags.writeable = False
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self.__post_init__()
 
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each centre."""

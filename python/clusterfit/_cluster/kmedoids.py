@@ -11,10 +11,12 @@ from .. import _core as core
 from .._data import Dataset, as_metric, read
 from .._input.arrays import as_row_numbers, as_weights
 from .._input.options import as_count, as_runs, as_seed
+from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState
 from .centers import CenterResult
 
 
+@saved_as("kmedoids", "labels medoids loss method n_iter converged", prototypes="_reference")
 @dataclass(frozen=True, eq=False, repr=False)
 class KMedoidsResult(CenterResult):
     """The best run of `kmedoids`.

@@ -10,6 +10,7 @@ from .. import _core as core
 from .._input.arrays import allocate, as_floats
 from .._input.objects import as_objects, as_whole_numbers, is_table
 from .._input.tables import as_table, check_finite
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .kind import Kind, Values
 from .metrics import Metric
@@ -59,6 +60,7 @@ class UnderFunction(Kind):
         return call
 
 
+@saved_as("callable_data", "metric n_columns names", keeps_integers="is_whole")
 @dataclass(frozen=True, eq=False)
 class Callable(UnderFunction):
     """A table of numbers."""
@@ -99,6 +101,7 @@ class Callable(UnderFunction):
         return list(values)
 
 
+@saved_as("object_data", "metric n_columns names")
 @dataclass(frozen=True, eq=False)
 class Objects(UnderFunction):
     """Any other sequence, such as of texts or of series that differ in length."""

@@ -12,15 +12,16 @@ import numpy as np
 
 from .._input.arrays import is_missing
 from .._input.columns import Column, spelled, without_zone
-from .._results import Stored
+from .._results import saved_as
 from .._types import Floats
 
 #: Counting from a value this many times larger than the others costs them three digits.
 _LOPSIDED = 1000
 
 
+@saved_as("quantity_column", "low high")
 @dataclass(frozen=True)
-class Quantity(Stored):
+class Quantity:
     """Numbers, mapped so that the range seen at fit time is 0 to 1."""
 
     #: The value that becomes 0. It is the highest one if the lowest is far below zero.
@@ -53,8 +54,9 @@ class Quantity(Stored):
         return shares
 
 
+@saved_as("time_column", "origin span", holds="what")
 @dataclass(frozen=True)
-class Time(Stored):
+class Time:
     """Dates, durations or periods, as a quantity."""
 
     what: str
@@ -84,8 +86,9 @@ class Time(Stored):
         return counts
 
 
+@saved_as("category_column", "codes")
 @dataclass(frozen=True)
-class Category(Stored):
+class Category:
     """Levels, numbered so that any two are at least 1 apart. They match by value."""
 
     codes: dict[Hashable, float]
@@ -139,6 +142,7 @@ class Category(Stored):
         return spellings
 
 
+@saved_as("rank_column", "codes")
 @dataclass(frozen=True)
 class Rank(Category):
     """Ordered levels, at equal steps, so that the range seen at fit time is 0 to 1."""

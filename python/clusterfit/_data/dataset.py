@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core as core
 from .._errors import FarCellError
 from .._input.arrays import allocate
-from .._results import Stored
+from .._results import saved_as
 from .._types import Data, Floats, Integers
 from .kind import Kind, Values
 from .numeric import Numeric
@@ -75,8 +75,9 @@ class Dataset:
         return Dataset, (self.kind, self.values)
 
 
+@saved_as("prototypes", "rows reaches", data="kind")
 @dataclass(frozen=True, eq=False)
-class Reference(Stored):
+class Reference:
     """What new rows are compared with: centres, medoids, or the members of clusters."""
 
     kind: Kind

@@ -10,7 +10,6 @@ import numpy as np
 from .. import _core as core
 from .._input.arrays import flat
 from .._input.tables import has_names
-from .._results import Stored
 from .._types import Booleans, Data, Floats, Integers, Names
 from .metrics import Metric
 
@@ -19,7 +18,7 @@ Values = Any
 
 
 @dataclass(frozen=True, eq=False)
-class Kind(Stored, ABC):
+class Kind(ABC):
     """How the data of a fit was read, and so how later data is. It holds no rows itself."""
 
     metric: Metric

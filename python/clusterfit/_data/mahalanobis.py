@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from .._input.tables import check_finite
+from .._results import saved_as
 from .._types import Floats, Names
 from .estimated import Estimated, deviations, variances
 from .metrics import Metric
@@ -16,6 +17,7 @@ _SINGULAR = 1e-12
 _NEGATIVE = -1e-6
 
 
+@saved_as("mahalanobis_data", "metric n_columns names center whitening covariance")
 @dataclass(frozen=True, eq=False)
 class Mahalanobis(Estimated):
     #: Rows less this, times `whitening`, are compared. It keeps the digits of offset data.

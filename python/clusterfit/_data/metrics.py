@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import _core as core
-from .._results import Stored
+from .._results import saved_as
 
 #: The core's metrics, by name.
 ABOUT = {about["names"][0]: about for about in core.metrics()}
 
 
+@saved_as("metric", "name options function")
 @dataclass(frozen=True, eq=False)
-class Metric(Stored):
+class Metric:
     name: str
     #: Flat arrays for the core's metrics, and keyword arguments for a `function`.
     options: dict[str, Any] = field(default_factory=dict)

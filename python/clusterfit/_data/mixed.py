@@ -7,12 +7,14 @@ import numpy as np
 
 from .._input.columns import Column
 from .._input.tables import as_columns, has_names
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .codings import Category, Coding, fit_coding
 from .metrics import Metric
 from .numeric import Numeric, stand_ins
 
 
+@saved_as("mixed_data", "metric n_columns names codings")
 @dataclass(frozen=True, eq=False)
 class Mixed(Numeric):
     codings: tuple[Coding, ...] = ()

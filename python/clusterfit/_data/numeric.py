@@ -11,11 +11,13 @@ from .. import _core as core
 from .._errors import CellError, warn
 from .._input.arrays import allocate, flat
 from .._input.tables import as_table
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names
 from .kind import Kind, Values
 from .metrics import ABOUT, Metric
 
 
+@saved_as("numeric_data", "metric n_columns names")
 @dataclass(frozen=True, eq=False)
 class Numeric(Kind):
     @classmethod

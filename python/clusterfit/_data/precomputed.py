@@ -10,12 +10,14 @@ from .. import _core as core
 from .._input.arrays import as_floats, flat
 from .._input.sparse import is_sparse
 from .._input.tables import as_table, check_finite, check_shape, is_frame
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .dataset import Dataset
 from .kind import Kind
 from .metrics import Metric
 
 
+@saved_as("precomputed_data", "metric n_columns names rounding")
 @dataclass(frozen=True, eq=False)
 class Precomputed(Kind):
     """Its columns are the rows of the fit. Of rows that are kept, it keeps the numbers."""

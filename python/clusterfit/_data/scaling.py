@@ -8,7 +8,7 @@ import numpy as np
 
 from .._errors import CellError, FarCellError
 from .._input.options import as_choice
-from .._results import Stored
+from .._results import saved_as
 from .._types import Booleans, Floats, Integers, Names, Scale
 
 _SCALES = ("standard", "robust", "minmax", "log")
@@ -21,8 +21,9 @@ class NotPositiveError(CellError):
     fault = 'the scale "log" needs positive values. Leave that row out, or scale by column'
 
 
+@saved_as("scaling", "exponents centers spreads logged")
 @dataclass(frozen=True, eq=False)
-class Scaling(Stored):
+class Scaling:
     """Maps a value, or its logarithm, to (value / 2**exponent - center) / spread, by column."""
 
     exponents: Integers

@@ -11,6 +11,7 @@ from .._errors import CellError
 from .._input.arrays import flat
 from .._input.sparse import SparseRows, as_sparse_rows, is_sparse
 from .._input.tables import as_table, check_shape
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names
 from .kind import Values
 from .metrics import Metric
@@ -19,6 +20,7 @@ from .numeric import Numeric, stand_ins
 _METRICS = frozenset(core.sparse_metrics())
 
 
+@saved_as("sparse_data", "metric n_columns names")
 @dataclass(frozen=True, eq=False)
 class Sparse(Numeric):
     """Its values are `SparseRows`, or an array where centres or later rows are dense."""

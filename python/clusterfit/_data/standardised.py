@@ -5,11 +5,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from .._results import saved_as
 from .._types import Floats, Names
 from .estimated import Estimated, deviations, variances
 from .metrics import Metric
 
 
+@saved_as("seuclidean_data", "metric n_columns names")
 @dataclass(frozen=True, eq=False)
 class Standardised(Estimated):
     metrics: ClassVar = {"seuclidean": ("V",)}

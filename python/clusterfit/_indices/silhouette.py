@@ -13,11 +13,14 @@ from .._data import Metric, as_metric, read
 from .._input.arrays import as_weights
 from .._input.labels import IgnoreLabel, Labels, as_labels
 from .._input.options import as_flag
-from .._results import Result
+from .._results import Result, saved_as
 from .._types import Count, Data, Floats, MetricLike, RandomState
 from .sample import Sample, draw
 
 
+@saved_as(
+    "silhouette", "values score within nearest neighbor clusters cluster_scores standard_error"
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class SilhouetteResult(Result):
     """Each row's silhouette, and what it is made of. Rows that were not scored have NaN.

@@ -6,13 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._results import Stored
+from .._results import saved_as
 from .._types import Data, Floats, Integers
 from .arrays import as_floats, check_fits
 
 
+@saved_as("sparse_rows", "starts columns values n_columns")
 @dataclass(frozen=True, eq=False)
-class SparseRows(Stored):
+class SparseRows:
     """The CSR form, with rising columns in each row. Whole rows are taken as from an array."""
 
     starts: Integers

@@ -1,6 +1,7 @@
-"""What results share: their state as plain values, in pickles and in files."""
+"""What results share: a saved schema each, and the files and pickles that are made from it."""
 
 from .base import Result, load
-from .state import Stored, publish
+from .public import publish
+from .schema import saved_as
 
-__all__ = ["Result", "Stored", "load", "publish"]
+__all__ = ["Result", "load", "publish", "saved_as"]

@@ -1,47 +1,41 @@
-"""A tree in a `.npz` file, which holds nothing but arrays, so that reading it runs no code.
+"""A result in a `.npz` file, which holds nothing but arrays, so that reading it runs no code.
 
-The array `format` marks the file, `version` numbers its layout, and `state` is the tree as JSON in
-UTF-8. The tree's arrays are stored beside those, under the names of their fields.
+The array `format` marks the file, `version` numbers its layout, and `state` is the result's tree as
+JSON in UTF-8. The tree's arrays are stored beside those, under the names of their fields.
 """
 
-import datetime
-import decimal
+import io
 import json
+import math
 import os
-import shutil
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
 
-from .state import VERSION, NewerFormatError, check_version, from_tree, to_tree
+from .migrations import VERSION, NewerFormatError, check_version, upgrade
+from .replace import replace_file
+from .scalars import CODINGS, tag_of
+from .schema import build, record_of, schema_of
+from .tree import decode, encode
 
 _FORMAT = "clusterfit"
 
-#: What labels, levels and column names can be besides plain values: the type, to a tree and back.
-_SCALARS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "bytes": (bytes, bytes.hex, bytes.fromhex),
-    "decimal": (decimal.Decimal, str, decimal.Decimal),
-    "datetime": (datetime.datetime, lambda time: time.isoformat(), datetime.datetime.fromisoformat),
-    "date": (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
-    "time": (datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
-    "timedelta": (
-        datetime.timedelta,
-        lambda span: [span.days, span.seconds, span.microseconds],
-        lambda parts: datetime.timedelta(*parts),
-    ),
-}
 
-
-def write(value: Any, path: str | os.PathLike[str]) -> None:
+def write(result: Any, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = dict.fromkeys(("format", "version", "state"))
+    #: The name of each array by its identity, so that one that two parts share is stored once.
     names: dict[int, str] = {}
 
-    def other(value: Any, field: str) -> Any:
+    def encode_leaf(value: Any, field: str) -> Any:
+        if (record := record_of(value)) is not None:
+            return encode(record, encode_leaf, field)
         if isinstance(value, np.ndarray) and value.dtype.kind in "OT":
-            return {"objects": [list(value.shape), to_tree(value.ravel().tolist(), other)]}
+            cells = encode(value.ravel().tolist(), encode_leaf, field)
+            return {"objects": [list(value.shape), cells]}
         if isinstance(value, np.ndarray):
             if id(value) not in names:
                 names[id(value)] = f"{field}.{len(arrays)}" if field in arrays else field
@@ -49,16 +43,14 @@ def write(value: Any, path: str | os.PathLike[str]) -> None:
             return {"array": names[id(value)]}
         if isinstance(value, str):
             return str(value)
-        if isinstance(value, np.generic):
-            return {"scalar": [value.dtype.str, value.tobytes().hex()]}
-        for tag, (kind, encode, _) in _SCALARS.items():
-            if isinstance(value, kind):
-                return {tag: encode(value)}
+        if (tag := tag_of(value)) is not None:
+            return {tag: encode(CODINGS[tag].encode(value), encode_leaf, field)}
         raise TypeError(_refusal(value, field))
 
-    state = np.frombuffer(json.dumps(to_tree(value, other)).encode(), np.uint8)
+    encoded = encode(schema_of(type(result)).record(result), encode_leaf)
+    state = np.frombuffer(json.dumps(encoded, allow_nan=False).encode(), np.uint8)
     arrays |= {"format": np.array(_FORMAT), "version": np.array(VERSION), "state": state}
-    _replace(Path(path), lambda file: np.savez(file, **arrays))
+    replace_file(Path(path), lambda file: np.savez(file, **arrays))
 
 
 def _refusal(value: Any, field: str) -> str:
@@ -73,39 +65,15 @@ def _refusal(value: Any, field: str) -> str:
     )
 
 
-def _replace(path: Path, fill: Callable[[IO[bytes]], None]) -> None:
-    """Readers see the old file or the new one, whenever this is stopped."""
-    target = path.resolve()
-    draft = target.with_name(f".{os.urandom(8).hex()}.draft")
-    try:
-        with draft.open("xb") as file:
-            fill(file)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    except OSError as error:
-        error.filename, error.filename2 = str(path), None
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def read(path: str | os.PathLike[str]) -> Any:
     with Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise ValueError(f"{path} is not a clusterfit file: it is no .npz archive")
         try:
-            # NumPy skips the checksum of a member whose header understates its size.
-            if broken := zipfile.ZipFile(file).testzip():
-                raise ValueError(f"the checksum of {broken} is wrong")
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as archive:
-                if "format" in archive and str(archive["format"]) == _FORMAT:
-                    check_version(int(archive["version"]), str(path))
-                    return _decode(dict(archive))
-        except (NewerFormatError, MemoryError):
+            with zipfile.ZipFile(file) as archive:
+                if "format.npy" in archive.namelist() and str(_array(archive, "format")) == _FORMAT:
+                    return _result(archive, str(path))
+        except (NewerFormatError, MemoryError, ImportError):
             raise
         except Exception as error:
             # Broken bytes surface as almost any kind of error, in zipfile, NumPy or json.
@@ -113,14 +81,32 @@ def read(path: str | os.PathLike[str]) -> Any:
     raise ValueError(f"{path} is not a clusterfit file: it was not written by a result's save()")
 
 
-def _decode(arrays: dict[str, Any]) -> Any:
-    def other(tag: str, contents: Any) -> Any:
+def _result(archive: zipfile.ZipFile, path: str) -> Any:
+    version = int(_array(archive, "version"))
+    check_version(version, path)
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def decode_leaf(tag: str, contents: Any) -> Any:
         if tag == "array":
+            if contents not in arrays:
+                arrays[contents] = _array(archive, contents)
             return arrays[contents]
         if tag == "objects":
-            return np.fromiter(from_tree(contents[1], other), object).reshape(contents[0])
-        if tag == "scalar":
-            return np.frombuffer(bytes.fromhex(contents[1]), contents[0])[0]
-        return _SCALARS[tag][2](contents)
+            return np.fromiter(decode(contents[1], decode_leaf), object).reshape(contents[0])
+        return CODINGS[tag].decode(decode(contents, decode_leaf))
 
-    return from_tree(json.loads(arrays["state"].tobytes()), other)
+    tree = decode(json.loads(_array(archive, "state").tobytes()), decode_leaf)
+    return build(upgrade(tree, version, path))
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    """`numpy.load` would allocate whatever a header claims, and may not reach the checksum."""
+    contents = archive.read(f"{name}.npy")
+    member = io.BytesIO(contents)
+    is_short = npy.read_magic(member) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(member)
+    if math.prod(shape) * dtype.itemsize != len(contents) - member.tell():
+        raise ValueError(f"the array {name} does not have the size that its header claims")
+    member.seek(0)
+    array: NDArray[Any] = npy.read_array(member, allow_pickle=False)
+    return array

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .state import VERSION, Stored, check_version, fields_to_tree, from_tree
+from . import pickles
 
 
-class Result(Stored):
+class Result:
     """What every result can do: be saved, loaded and pickled. Results are frozen dataclasses."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -22,13 +22,10 @@ class Result(Stored):
         archive.write(self, path)
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = fields_to_tree(self, lambda value, _: {"object": value})
-        return {"version": VERSION, "fields": fields}
+        return pickles.state_of(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_version(state["version"], "this pickle")
-        for name, tree in state["fields"].items():
-            vars(self)[name] = from_tree(tree, lambda _, value: value)
+        pickles.restore(self, state)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

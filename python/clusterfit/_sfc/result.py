@@ -14,10 +14,18 @@ from .._input.arrays import allocate
 from .._input.blocks import in_blocks
 from .._input.tables import check_finite
 from .._novelty import Predictor
+from .._results import saved_as
 from .._types import Data, Floats, Integers
 from .steps import Step
 
 
+@saved_as(
+    "sfc",
+    "labels medoids silhouette structure_found history method",
+    members="_reference",
+    scaling="_scaling",
+    novelty="_centers",
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class SFCResult(Predictor):
     """The clusters that SFC settled on, numbered by their medoids' rows.

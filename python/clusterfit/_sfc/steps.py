@@ -8,12 +8,16 @@ import numpy as np
 
 from .. import _core as core
 from .._data import Dataset
+from .._results import saved_as
 from .._types import Floats, Integers
 
 #: Alternation ends long before this, unless ties of rounding size make it cycle.
 _MOST_ITERATIONS = 1000
 
 
+@saved_as(
+    "sfc_step", "action sizes n_clusters reason avg_d_in avg_d_out silhouette n_negative n_pairs"
+)
 class Step(NamedTuple):
     """One entry of SFC's history. Figures that do not apply are NaN.
 

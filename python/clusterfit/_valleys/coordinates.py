@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._data import Dataset, Scaling
-from .._results import Stored
 from .._types import Booleans, Floats, Integers
 from .embedding import embed
 from .outliers import find_limits
@@ -39,7 +38,7 @@ def goes_by_columns(data: Dataset) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Axes(Stored):
+class Axes:
     """Maps rows to the coordinates that mixtures are fitted in."""
 
     scaling: Scaling

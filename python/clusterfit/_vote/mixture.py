@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core as core
-from .._results import Stored
+from .._data import Scaling
+from .._results import saved_as
 from .._types import Floats, Integers
 from .._valleys.coordinates import Axes
 
@@ -13,13 +14,20 @@ from .._valleys.coordinates import Axes
 _BLOCK = 2**18
 
 
+@saved_as("mixture_model", "coefficients clusters", scaling="axes.scaling", basis="axes.basis")
 @dataclass(frozen=True, eq=False)
-class Mixture(Stored):
+class Mixture:
     axes: Axes
     #: Of each component's log-density, as the core has them.
     coefficients: Floats
     #: The cluster of each component.
     clusters: Integers
+
+    @classmethod
+    def _from_saved(
+        cls, coefficients: Floats, clusters: Integers, scaling: Scaling, basis: Floats | None
+    ) -> "Mixture":
+        return cls(Axes(scaling, basis), coefficients, clusters)
 
     def label(self, values: Floats) -> Integers:
         """The cluster of each row's most likely component."""

@@ -11,13 +11,14 @@ from .._data import Dataset, Kind, Reference, Scaling
 from .._data.kind import Values
 from .._input.tables import check_finite
 from .._novelty import measure_reach
-from .._results import Stored
+from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names, Scale
 from .._valleys.coordinates import goes_by_columns, is_table, limits_of_quantities
 
 
+@saved_as("preparation", "columns limits scaling", data="whole", fill_values="typical")
 @dataclass(frozen=True, eq=False)
-class Projection(Stored):
+class Projection:
     #: How the data of the vote was read.
     whole: Kind
     columns: list[int]

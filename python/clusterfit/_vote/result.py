@@ -14,6 +14,7 @@ from .._data import Dataset, Reference
 from .._data.kind import Values
 from .._input.blocks import in_blocks
 from .._novelty import Predictor
+from .._results import saved_as
 from .._types import Data, Floats, Integers, Names
 from .._valleys import VALLEY
 from .projection import Projection
@@ -25,6 +26,15 @@ _MOST_FEATURES_SHOWN = 12
 _MOST_SILHOUETTES = 2000
 
 
+@saved_as(
+    "vote",
+    "features n_clusters labels table dropped structure_found method search scored_rows",
+    preparation="_projection",
+    model="_model",
+    cluster_numbers="_numbers",
+    novelty="_centers",
+    sampled_silhouettes="_silhouettes",
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class VoteResult(Predictor):
     """The winner of `vote` or `choose_k`, and the table of all candidates.

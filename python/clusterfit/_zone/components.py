@@ -10,7 +10,7 @@ import numpy as np
 
 from .._data import Metric
 from .._input.options import as_choice
-from .._results import Stored
+from .._results import saved_as
 from .._types import Floats, Names, Scale
 
 _MATRICES = ((2, 2), (3, 3))
@@ -22,8 +22,9 @@ _NORMAL_COLUMNS = {3: 2, 6: 3}
 _TENSOR_METRICS = ("sqeuclidean", "euclidean", "cosine")
 
 
+@saved_as("cell_layout", "shape names tensor")
 @dataclass(frozen=True, eq=False)
-class Components(Stored):
+class Components:
     #: The last axes of the field: one, or the two of a matrix.
     shape: tuple[int, ...]
     names: Names | None

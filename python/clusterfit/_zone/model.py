@@ -9,14 +9,17 @@ import numpy as np
 from .. import _core as core
 from .._data import Reference, Scaling
 from .._novelty import out_of_reach
-from .._results import Stored
+from .._results import saved_as
 from .._types import Booleans, Floats, Integers
 from .cells import Cells
 from .components import Components
 
 
+@saved_as(
+    "zone_model", "components scaling min_region", prototypes="reference", zone_numbers="numbers"
+)
 @dataclass(frozen=True, eq=False)
-class ZoneModel(Stored):
+class ZoneModel:
     components: Components
     scaling: Scaling | None
     #: The medoids in the order of the fit, so that ties go as they did there.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._input.lazy import is_lazy
-from .._results import Result
+from .._results import Result, saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .._vote import VoteResult
 from .cells import Cells, as_field
@@ -19,6 +19,7 @@ from .lazy import map_cells, masked
 from .model import ZoneModel
 
 
+@saved_as("zones", "labels silhouette medoids loss score vote n_far", model="_model")
 @dataclass(frozen=True, eq=False, repr=False)
 class ZoneResult(Result):
     """A zone map and a silhouette map, both of the grid's shape.

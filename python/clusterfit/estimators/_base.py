@@ -25,8 +25,8 @@ from .._input.frames import without_index
 from .._input.objects import is_table
 from .._input.sparse import is_sparse
 from .._input.tables import check_shape, is_frame
-from .._results.state import VERSION, check_version
 from .._types import Data, Floats, Integers
+from ._pickling import restored_attributes, saved_state
 
 
 class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -122,11 +122,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_clusterfit_version": VERSION}
+        return saved_state(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_version(state.pop("_clusterfit_version"), "this pickle")
-        super().__setstate__(state)
+        super().__setstate__(restored_attributes(type(self), state))
 
     def __sklearn_tags__(self) -> Tags:
         tags, kind = super().__sklearn_tags__(), self._kind()

@@ -1,4 +1,4 @@
-"""The import hook through which old pickles find the stand-ins of `_migration.py`."""
+"""The import hook through which old pickles find the stand-ins of `version_1.py`."""
 
 import importlib
 import sys
@@ -15,7 +15,8 @@ class _OldModules:
         package, _, module = name.partition(".")
         if package != "clusterfit":
             return None
-        if (stand_ins := importlib.import_module("._migration", package).stand_ins(module)) is None:
+        stand_ins = importlib.import_module(".version_1", __package__).stand_ins(module)
+        if stand_ins is None:
             return None
         return ModuleSpec(name, cls, loader_state=stand_ins, is_package=True)  # type: ignore[arg-type]
 
