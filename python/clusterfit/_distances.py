@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ._data import as_metric, kind_of
-from ._input.sparse import is_sparse
+from ._input.containers import is_sparse
 from ._types import Data, Floats, MetricLike
 
 

@@ -47,6 +47,14 @@ class CellError(ValueError):
 class NotFiniteError(CellError):
     fault = "every value must be finite"
 
+    def __str__(self) -> str:
+        is_gap = math.isnan(self.value) and self.table in ("X", "Y")
+        advice = (
+            '. Drop or fill the gaps, or use metric="gower", which skips them and which kmedoids, '
+            "sfc and vote take"
+        )
+        return super().__str__() + advice * is_gap
+
 
 class FarCellError(CellError):
     fault = (

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._input.arrays import as_array
+from ._input.containers import Container, check_readable, container_of, is_sparse, library_of
 from ._input.labels import IgnoreLabel, Labels, as_labels
 from ._input.options import as_count, as_seed
-from ._input.sparse import is_sparse
-from ._input.tables import is_frame
 from ._results import Result, saved_as
 from ._types import Count, Data, Floats, Integers, RandomState
 from ._workers import Workers
@@ -113,7 +112,7 @@ def stability(
         np.random.default_rng(as_seed(random_state)),
     )
     workers = Workers(executor, progress=False)
-    X = X.tocsr() if is_sparse(X) else X
+    X = _indexable(X)
     n_rows, label = _count_rows(X), partial(_label, fit, ignore_label)
     whole = label(X)
     clusters, groups = whole.groups()
@@ -162,8 +161,20 @@ def _best_jaccard(members: Integers, n_clusters: int, parts: list[Integers]) -> 
     return np.where(sizes, best, np.nan)
 
 
+def _indexable(X: Data) -> Data:
+    """In a form that gives any of its rows at once, and keeps its mask as it does."""
+    check_readable(X, "X")
+    if is_sparse(X):
+        return X.tocsr()
+    is_loaded = isinstance(X, np.ndarray) or container_of(X) not in (
+        Container.SLICED,
+        Container.DASK,
+    )
+    return X if is_loaded else as_array(X, "X")
+
+
 def _count_rows(X: Data) -> int:
-    if isinstance(X, str | bytes | dict) or not (is_sparse(X) or hasattr(X, "__len__")):
+    if isinstance(X, str | bytes) or not (is_sparse(X) or hasattr(X, "__len__")):
         raise TypeError(f"X must be an array, a list or a table, not {type(X).__name__}")
     if not (count := X.shape[0] if is_sparse(X) else len(X)):
         raise ValueError("X has no rows")
@@ -171,8 +182,6 @@ def _count_rows(X: Data) -> int:
 
 
 def _take_rows(X: Data, rows: Integers) -> Data:
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    if is_frame(X) and hasattr(X, "take"):
+    if library_of(X) in ("pandas", "pyarrow"):
         return X.take(rows)
-    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
+    return [X[row] for row in rows] if container_of(X) is Container.OTHER else X[rows]

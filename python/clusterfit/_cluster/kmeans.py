@@ -15,10 +15,11 @@ from .. import _core as core
 from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Reference, read
 from .._errors import TooFewDistinctError
 from .._input.arrays import as_row_numbers, as_weights, flat
-from .._input.blocks import is_on_disk
+from .._input.containers import is_on_disk
 from .._input.lazy import with_known_shape
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
+from .._input.vectors import as_vectors
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, RandomState
 from .centers import CenterResult
@@ -132,12 +133,13 @@ def kmeans(
     )
     if size is not None and is_on_disk(X):
         X = with_known_shape(X)
-        if count <= size < len(X):
-            rows, shares = core.kmeans_sample(len(X), size=size, weights=weights, seed=seed)
+        n_rows = int(X.shape[0])
+        if count <= size < n_rows:
+            rows, shares = core.kmeans_sample(n_rows, size=size, weights=weights, seed=seed)
             # As in memory, a sample with too few distinct rows gives way to all rows.
             with suppress(TooFewDistinctError):
                 sample = read_rows(X, rows, loss)
-                start = _start(init, sample.kind, len(X), lambda rows: read_rows(X, rows, loss))
+                start = _start(init, sample.kind, n_rows, lambda rows: read_rows(X, rows, loss))
                 found = fit(sample, init=start, weights=shares)
                 labels, inertia = label_all(X, found._reference, weights)
                 return replace(found, labels=labels, inertia=inertia)
@@ -150,7 +152,7 @@ def _start(init: Any, kind: Kind, n_rows: int, take: Callable[[Integers], Datase
     """A name, or dense centres."""
     if isinstance(init, str):
         return init
-    if np.ndim(init) == 1:
+    if np.ndim(init) == 1 and as_vectors(init, "init") is None:
         return as_table(take(as_row_numbers(init, "init", n_rows)).values).values
     return as_table(kind.read(init, "init")).values
 

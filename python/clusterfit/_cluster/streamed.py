@@ -6,8 +6,7 @@ import numpy as np
 
 from .._data import Dataset, Metric, Reference, read
 from .._errors import CellError, RowError
-from .._input.blocks import map_rows
-from .._input.lazy import is_lazy, load_rows
+from .._input.blocks import load_rows, map_rows
 from .._types import Data, Floats, Integers
 
 _ASSIGNED = np.dtype([("label", np.intp), ("loss", np.float64)])
@@ -16,7 +15,7 @@ _ASSIGNED = np.dtype([("label", np.intp), ("loss", np.float64)])
 def read_rows(array: Data, rows: Integers, metric: Metric) -> Dataset:
     """Some rows in any order, checked. Errors name rows as the whole array numbers them."""
     distinct, positions = np.unique(rows, return_inverse=True)
-    loaded = load_rows(array, distinct) if is_lazy(array) else array[distinct]
+    loaded = load_rows(array, distinct)
     try:
         data = read(loaded[positions], metric)
         _ = data.source
@@ -29,7 +28,10 @@ def read_rows(array: Data, rows: Integers, metric: Metric) -> Dataset:
 def label_all(array: Data, centers: Reference, weights: Floats | None) -> tuple[Integers, float]:
     """Each row's nearest centre, and the inertia, from one reading."""
     assigned = np.asarray(map_rows(partial(_assign, centers), array, _ASSIGNED))
-    losses = assigned["loss"] if weights is None else assigned["loss"] * weights
+    losses = assigned["loss"]
+    if weights is not None:
+        # The loss of a row without weight may be infinite, as that of a fill value is.
+        losses = np.where(weights > 0, losses, 0) * weights
     return assigned["label"].copy(), float(losses.sum())
 
 

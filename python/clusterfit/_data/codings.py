@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._input.arrays import is_missing
-from .._input.columns import Column, spelled, without_zone
+from .._input.columns import Column, seconds_between, spelled, without_zone
 from .._results import saved_as
 from .._types import Floats
 
@@ -81,9 +81,10 @@ class Time:
             return np.full(len(values), np.nan)
         if what != self.what:
             raise ValueError(f"column {column.name!r} holds {what}, but {self.what} are expected")
-        since = values - self.origin
-        counts: Floats = since / np.timedelta64(1, "s") if since.dtype.kind == "m" else since
-        return counts
+        if values.dtype.kind in "Mm":
+            return seconds_between(self.origin, values)
+        periods: Floats = values - self.origin
+        return periods
 
 
 @saved_as("category_column", "codes")

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core as core
 from .._errors import FarCellError
 from .._input.arrays import allocate
+from .._input.containers import count_rows
 from .._results import saved_as
 from .._types import Data, Floats, Integers
 from .kind import Kind, Values
@@ -87,6 +88,8 @@ class Reference:
 
     def distances(self, data: Data) -> Floats:
         """New rows by kept rows."""
+        if count_rows(data) == 0:
+            return np.empty((0, len(self.rows)))
         kind = self.suited_to(data).kind
         return kind.distances(kind.read(data), self.rows)
 

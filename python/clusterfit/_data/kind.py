@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core as core
 from .._input.arrays import flat
-from .._input.tables import has_names
+from .._input.containers import has_names
 from .._types import Booleans, Data, Floats, Integers, Names
 from .metrics import Metric
 

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._input.columns import Column
-from .._input.tables import as_columns, has_names
+from .._input.containers import has_names
+from .._input.tables import as_columns
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .codings import Category, Coding, fit_coding
@@ -35,6 +36,7 @@ class Mixed(Numeric):
         columns = _rows_of(columns, stand_ins(ignored, n_rows))
         counted = _rows_of(columns, stand_ins(None if weights is None else weights == 0, n_rows))
         kind = cls(metric, len(columns), names, tuple(fit_coding([column]) for column in counted))
+        kind._check_levels(counted)
         return kind, kind._encode(columns, "X")
 
     @classmethod
@@ -47,6 +49,8 @@ class Mixed(Numeric):
         others = kind._columns(Y, "Y")
         # Ranges over both tables, so that swapping them transposes the result.
         kind = replace(kind, codings=tuple(map(fit_coding, zip(columns, others, strict=True))))
+        kind._check_levels(columns)
+        kind._check_levels(others)
         return kind.distances(kind._encode(columns, "X"), kind._encode(others, "Y"))
 
     def read(self, data: Data, name: str = "X") -> Floats:
@@ -80,6 +84,12 @@ class Mixed(Numeric):
         numeric = all(column.dtype.kind in "biuf" for column in columns)
         # Cell by cell, since a cast to objects would turn nanoseconds into integers.
         return np.array([list(column) for column in columns], None if numeric else object).T
+
+    def _check_levels(self, columns: list[Column]) -> None:
+        unused = np.flatnonzero(self.metric.options.get("w", np.ones(1)) == 0)
+        for position, (column, coding) in enumerate(zip(columns, self.codings, strict=True)):
+            if type(coding) is Category and position not in unused:
+                column.check_levels()
 
     def _columns(self, data: Data, name: str) -> list[Column]:
         columns, _ = as_columns(data, name, self.names, self.n_columns)

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _core as core
 from .._input.arrays import as_floats, flat
-from .._input.sparse import is_sparse
-from .._input.tables import as_table, check_finite, check_shape, is_frame
+from .._input.containers import is_frame, is_sparse
+from .._input.tables import as_table, check_finite, check_shape
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .dataset import Dataset

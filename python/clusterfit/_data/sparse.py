@@ -9,7 +9,8 @@ import numpy as np
 from .. import _core as core
 from .._errors import CellError
 from .._input.arrays import flat
-from .._input.sparse import SparseRows, as_sparse_rows, is_sparse
+from .._input.containers import is_sparse
+from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_table, check_shape
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core as core
 from .._data import as_metric, kind_of
-from .._input.arrays import as_weights
+from .._input.arrays import as_array, as_weights
+from .._input.containers import has_names, is_on_disk
 from .._input.labels import IgnoreLabel, Labels, as_labels
 from .._input.options import as_choice
-from .._input.tables import as_columns, has_names
+from .._input.tables import named_columns
 from .._types import Data, Floats, MetricLike
 from .registry import INDICES, check_applies, read_counted, scores
 
@@ -108,7 +109,9 @@ def _read_labelings(labelings: Any, ignore_label: IgnoreLabel) -> list[Labels]:
     if isinstance(labelings, Mapping):
         labelings = labelings.values()
     elif has_names(labelings):
-        labelings = [column.values for column in as_columns(labelings, "labelings")[0]]
+        labelings = [column.values for column in named_columns(labelings, "labelings")[0]]
+    elif is_on_disk(labelings):
+        labelings = as_array(labelings, "labelings")
     given: list[Labels] = []
     for number, labels in enumerate(labelings):
         if np.isscalar(labels):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _core as core
 from .._types import Floats, Integers
-from .lazy import is_lazy
+from .containers import Container, check_readable, container_of, is_masked, library_of, unwrapped
 
 _FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
 _NOT_NUMBERS = (str, bytes, np.ndarray, np.complexfloating, np.datetime64, np.timedelta64)
@@ -33,33 +34,69 @@ def as_floats(data: Any, name: str) -> Floats:
             return rows
         if data.size <= _SMALL:
             return data.copy()
-    if is_lazy(data) and not np.isnan(data.shape).any():
-        check_fits(data.shape, np.promote_types(data.dtype, np.float32))
+    if container_of(data) in (Container.DASK, Container.SLICED) and not np.isnan(data.shape).any():
+        is_narrow = getattr(data, "dtype", None) in (np.float16, np.float32)
+        check_fits(data.shape, np.float32 if is_narrow else np.float64)
     array = as_array(data, name)
     if array.dtype.kind not in "biufO":
         kind = {"U": "text", "S": "text", "T": "text", "c": "complex numbers"}.get(array.dtype.kind)
         raise TypeError(f"{name} must hold real numbers, not {kind or array.dtype}")
     if array.dtype.kind == "O":
-        array = _numbers_from_objects(array, name)
+        array = _numbers_from_objects(with_gaps(array), name)
     single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
     dtype = np.float32 if single else np.float64
     check_fits(array.shape, dtype)
     # Extended precision that overflows is then refused as infinite, by row and column.
     with np.errstate(over="ignore"):
         floats: Floats = np.require(array, dtype, ["C", "A", "E"])
-    return np.where(data.mask, dtype("nan"), floats) if is_masked(data) else floats
+    return np.where(np.ma.getmask(array), dtype("nan"), floats) if is_masked(array) else floats
 
 
 def as_array(data: Any, name: str) -> NDArray[Any]:
+    """The values of any container. It is a masked array if, and only if, some cells are hidden."""
+    if type(data) is np.ndarray:
+        return data
+    check_readable(data, name)
+    data = unwrapped(data)
+    container = container_of(data)
+    if container is Container.SPARSE:
+        raise TypeError(f"{name} must be dense, but is a sparse {type(data).__name__}")
+    if container is Container.SERIES:
+        return _series_values(data)
+    if container is Container.DASK:
+        # Its conversion to NumPy would drop the mask.
+        data = data.compute()
     try:
-        return np.asarray(data)
+        array = np.ma.array(data) if _has_masked_items(data) else np.asanyarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: {error}") from None
+    return array if is_masked(array) else np.asarray(array)
 
 
-def is_masked(data: Any) -> bool:
-    # Tested in this order because naming `np.ma` imports it.
-    return isinstance(data, np.ndarray) and hasattr(data, "mask") and bool(np.ma.is_masked(data))
+def _series_values(series: Any) -> NDArray[Any]:
+    library = library_of(series)
+    # NumPy has no integers of 128 bits, and pyarrow would give a gap among levels one of them.
+    if library == "polars" and str(series.dtype).endswith("Int128"):
+        return np.array(series.to_list())
+    if library == "pyarrow" and series.null_count and str(series.type).startswith("dictionary"):
+        return np.fromiter(series.to_pylist(), object, len(series))
+    return np.asarray(series)
+
+
+def _has_masked_items(data: Any) -> bool:
+    """As a list of the rows of a masked array has."""
+    if "numpy.ma" not in sys.modules or not isinstance(data, list | tuple):
+        return False
+    return any(issubclass(cls, np.ma.MaskedArray) for cls in set(map(type, data)))
+
+
+def with_gaps(array: NDArray[Any]) -> NDArray[Any]:
+    """A plain array of any type, in which each hidden cell is NaN, NaT or None."""
+    if not is_masked(array):
+        return np.asarray(array)
+    gap = {"f": "nan", "M": "NaT", "m": "NaT"}.get(array.dtype.kind)
+    filler = np.array(None) if gap is None else np.array(gap, array.dtype)
+    return np.where(np.ma.getmask(array), filler, array)
 
 
 def is_missing(value: Any) -> bool:
@@ -98,7 +135,7 @@ def as_weights(sample_weight: Any) -> Floats | None:
 
 def as_row_numbers(rows: Any, name: str, n_rows: int) -> Integers:
     array = as_array(rows, name)
-    if array.ndim != 1 or array.dtype.kind not in "iu" or is_masked(rows):
+    if array.ndim != 1 or array.dtype.kind not in "iu" or is_masked(array):
         raise ValueError(f"{name} must be a 1-D sequence of row numbers")
     outside = array[(array < 0) | (array >= n_rows)]
     if outside.size:

@@ -2,15 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._errors import CellError, RowError
-from .._types import Data
-from .lazy import is_lazy
-from .sparse import is_sparse
+from .._types import Data, Integers
+from .arrays import as_array, as_floats
+from .containers import Container, container_of, count_rows, is_lazy, is_sparse, unwrapped
 
 #: The values in a block: 32 MB in float32, and enough rows for all threads.
 BLOCK_VALUES = 2**23
@@ -20,25 +20,37 @@ _Found = TypeVar("_Found")
 _Function = Callable[[Data], NDArray[Any]]
 
 
-def is_on_disk(data: Data) -> bool:
-    """Whether it is a table that is read only as its rows are used."""
-    return (is_lazy(data) or isinstance(data, np.memmap)) and len(data.shape) == 2
-
-
 def in_blocks(
     predict: Callable[[_Result, Data], _Found], dtype: DTypeLike = np.intp
 ) -> Callable[[_Result, Data], _Found]:
-    """Makes a result's `predict` convert one block at a time, and stay lazy for a Dask array."""
+    """Makes a result's `predict` convert one block at a time, and stay lazy for a Dask array.
+
+    No rows, as in an empty partition, give no labels.
+    """
 
     @functools.wraps(predict)
     def streaming(self: _Result, X: Data) -> _Found:
+        # Most calls are small, and the questions below would take a third of their time.
+        if type(X) is np.ndarray and 0 < X.size <= BLOCK_VALUES:
+            return predict(self, X)
+        X = unwrapped(X)
         if is_lazy(X) or _is_large(X):
             # A bound method can be pickled, and a block is too small to come back here.
             labels: _Found = map_rows(getattr(self, predict.__name__), X, dtype)
             return labels
-        return predict(self, X)
+        return cast(_Found, np.empty(0, dtype)) if count_rows(X) == 0 else predict(self, X)
 
     return streaming
+
+
+def load_rows(array: Data, rows: Integers) -> NDArray[Any]:
+    """Some rows, by rising number, of an array of known shape. The rest is never all in memory."""
+    if is_lazy(array) or isinstance(array, np.ndarray):
+        return as_array(array[rows], "X")
+    # The libraries for files are slow to pick single rows, and fast to read a run of them.
+    runs = np.split(rows, np.flatnonzero(np.diff(rows // _height(array.shape))) + 1)
+    parts = [as_array(array[int(run[0]) : int(run[-1]) + 1], "X")[run - run[0]] for run in runs]
+    return np.concatenate([as_floats(part, "X") for part in parts])
 
 
 def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
@@ -58,10 +70,8 @@ def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
 
 
 def _is_large(data: Data) -> bool:
-    """Arrays of any library count, such as HDF5's. Frames and sparse matrices have other traits."""
-    shape: tuple[int, ...] = getattr(data, "shape", ())
-    is_array = len(shape) == 2 and hasattr(data, "dtype") and hasattr(type(data), "__array__")
-    return is_array and shape[0] > _height(shape)
+    is_array = container_of(data) in (Container.ARRAY, Container.SLICED)
+    return is_array and len(data.shape) == 2 and data.shape[0] > _height(data.shape)
 
 
 def _height(shape: tuple[int, ...]) -> int:

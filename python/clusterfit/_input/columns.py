@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._types import Floats
 from .arrays import as_floats, is_missing
+from .text import all_distinct, misread
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 #: As pandas writes one.
@@ -35,6 +36,12 @@ class Column(NamedTuple):
             return "times" if kind in "Mm" else "numbers"
         cells = self.values.tolist()
         examples = dict(zip(map(type, cells), cells, strict=True))
+        for cell in examples.values():
+            if not isinstance(cell, Hashable):
+                raise TypeError(
+                    f"column {self.name!r} has a {type(cell).__name__} in a cell. Drop it, or if "
+                    "it is a column of vectors such as embeddings, pass that column alone"
+                )
         for gap in [cell for cell in examples.values() if is_missing(cell)]:
             # Gaps are of any type, so a type counts only if it holds a value too.
             values = (cell for cell in cells if type(cell) is type(gap) and not is_missing(cell))
@@ -68,6 +75,8 @@ class Column(NamedTuple):
 
     def numbers(self, table: str) -> Floats:
         if (contents := self.contents()) != "numbers":
+            if contents == "levels" and (fault := misread(self.values.tolist())):
+                raise MisreadTextError(f"column {self.name!r} of {table} holds {fault}")
             row, cell = next(pair for pair in enumerate(self.values) if not is_missing(pair[1]))
             raise NotNumericError(
                 f"column {self.name!r} of {table} is not numeric but holds "
@@ -75,6 +84,15 @@ class Column(NamedTuple):
                 f"{str(cell)!r} at row {row}"
             )
         return as_floats(self.values, f"column {self.name!r} of {table}")
+
+    def check_levels(self) -> None:
+        """Refuses text that would be compared as categories by mistake."""
+        cells = [] if self.categorical else self.values.tolist()
+        if fault := misread(cells) or all_distinct(cells):
+            raise MisreadTextError(
+                f"column {self.name!r} holds {fault}. If these are levels, make it a categorical "
+                "column of a data frame"
+            )
 
     def times(self) -> tuple[NDArray[Any], str]:
         """As NumPy's dates or durations, or as counts of periods; and what they are."""
@@ -86,8 +104,8 @@ class Column(NamedTuple):
                 raise ValueError(f"column {self.name!r} mixes {' with '.join(sorted(kinds))}")
             kind = kinds.pop() if kinds else ""
             dtype = {"dates": "M8", "durations": "m8"}.get(kind, "f8")
-            return np.array([value for value, _ in cells], dtype), kind
-        return values, "dates" if values.dtype.kind == "M" else "durations"
+            return _in_even_steps(np.array([value for value, _ in cells], dtype)), kind
+        return _in_even_steps(values), "dates" if values.dtype.kind == "M" else "durations"
 
     def _time(self, row: int, cell: Any) -> tuple[Any, str]:
         if is_missing(cell) or (isinstance(cell, str) and not cell):
@@ -110,8 +128,36 @@ class NotNumericError(TypeError):
     """A whole column is of another kind."""
 
 
+class MisreadTextError(ValueError, TypeError):
+    """A column of text holds something other than categories."""
+
+
 class StrayCellError(ValueError, TypeError):
     """A cell is of another kind than the rest of its column."""
+
+
+def _in_even_steps(times: NDArray[Any]) -> NDArray[Any]:
+    """Months and years differ in length, so NumPy does not compare them with other units."""
+    if times.dtype.kind in "Mm" and np.datetime_data(times.dtype)[0] in ("Y", "M", "generic"):
+        return times.astype(f"{times.dtype.kind}8[s]")
+    return times
+
+
+def seconds_between(origin: Any, times: NDArray[Any]) -> Floats:
+    """From one of NumPy's times to others. Their own difference wraps around beyond 292 years."""
+    (seconds, fractions), (first, fraction) = _split(times), _split(np.asarray(origin))
+    return np.where(np.isnat(times), np.nan, (seconds - first) + (fractions - fraction))
+
+
+def _split(times: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The whole seconds of each time, and the fraction of a second that is left."""
+    unit, count = np.datetime_data(times.dtype)
+    tick, second = np.timedelta64(count, unit), np.timedelta64(1, "s")  # type: ignore[call-overload]
+    ticks = times.astype(np.int64)
+    if tick >= second:
+        return ticks * (tick / second), np.zeros(ticks.shape)
+    whole, rest = np.divmod(ticks, second // tick)
+    return whole.astype(np.float64), rest * (tick / second)
 
 
 def spelled(value: Any) -> Any:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Booleans, Integers
-from .arrays import as_array, is_masked, is_missing
+from .arrays import as_array, is_missing
+from .containers import is_masked
 
 #: One label, several, or None.
 IgnoreLabel = Hashable | Iterable[Hashable]
@@ -74,11 +75,9 @@ def _listed(ignore_label: Any) -> list[Any]:
 
 
 def _label_array(labels: Any) -> NDArray[Any]:
-    if is_masked(labels):
-        raise ValueError(f"the label of row {np.argmax(labels.mask)} is masked")
-    # pyarrow would give a gap among dictionary labels one of their values.
-    labels = labels.to_pylist() if hasattr(labels, "to_pylist") and labels.null_count else labels
     array = as_array(labels, "labels")
+    if is_masked(array):
+        raise ValueError(f"the label of row {np.argmax(np.ma.getmask(array))} is masked")
     # NumPy turns a list's 1 into "1" beside text, and rounds its large integers beside floats.
     if isinstance(labels, list | tuple) and array.dtype.kind in "USf":
         return np.array(labels, dtype=object)

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._types import Floats
 from .arrays import as_floats, is_missing
+from .containers import has_names
 from .options import as_list, as_number
-from .tables import as_columns, has_names
+from .tables import named_columns
 
 Pattern: TypeAlias = Mapping[Any, Any]
 Intervals: TypeAlias = dict[Hashable, tuple[float, float]]
@@ -24,7 +25,7 @@ _INTERVAL_TEXT = re.compile(r"[\[(]([-+.\de]+|-?inf), ([-+.\de]+|inf)[\])]")
 
 def read_patterns(patterns: Any, supports: Any) -> tuple[list[Intervals], Floats]:
     if has_names(patterns):
-        columns = {column.name: column.values for column in as_columns(patterns, "patterns")[0]}
+        columns = {column.name: column.values for column in named_columns(patterns, "patterns")[0]}
         if isinstance(supports, str):
             if supports not in columns:
                 raise ValueError(f"patterns has no column {supports!r}; it has {list(columns)}")

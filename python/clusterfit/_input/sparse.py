@@ -51,10 +51,6 @@ class SparseRows:
         return dense
 
 
-def is_sparse(data: Data) -> bool:
-    return hasattr(type(data), "toarray")
-
-
 def as_sparse_rows(data: Data, name: str = "X") -> SparseRows:
     """From two dimensions in any format, which stay as they are. Repeated cells add up."""
     if isinstance(data, SparseRows):

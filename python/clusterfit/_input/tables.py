@@ -4,26 +4,21 @@ from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core as core
 from .._errors import CellError
 from .._types import Data, Floats, Names
-from .arrays import as_array, as_floats, flat, is_masked
+from .arrays import as_array, as_floats, flat, with_gaps
 from .columns import Column, NotNumericError
-from .sparse import as_sparse_rows, is_sparse
+from .containers import Container, container_of, has_names, is_frame, is_sparse, library_of
+from .sparse import as_sparse_rows
+from .vectors import as_vectors
 
 
 class Table(NamedTuple):
     values: Floats
     names: Names | None
-
-
-def is_frame(data: Data) -> bool:
-    return hasattr(type(data), "columns")
-
-
-def has_names(data: Data) -> bool:
-    return is_frame(data) or (isinstance(data, np.ndarray) and bool(data.dtype.names))
 
 
 def as_table(data: Data, name: str = "X", wanted: Names | None = None, width: int = 1) -> Table:
@@ -32,8 +27,10 @@ def as_table(data: Data, name: str = "X", wanted: Names | None = None, width: in
     `width` is the number of columns expected, for the advice on 1-D data.
     """
     names: Names | None = None
-    if type(data) is np.ndarray and not data.dtype.names:
+    if type(data) is np.ndarray and data.ndim == 2 and not data.dtype.names:
         pass
+    elif (vectors := as_vectors(data, name, wanted)) is not None:
+        data = vectors
     elif has_names(data):
         data, names = _plain_frame(data, name, wanted) or _stacked(data, name, wanted)
     elif is_sparse(data):
@@ -48,18 +45,43 @@ def as_columns(
     data: Data, name: str = "X", wanted: Names | None = None, width: int = 1
 ) -> tuple[list[Column], Names | None]:
     """Columns of any kind, and their names if they have any. The arguments are `as_table`'s."""
-    if has_names(data):
-        columns = _named_columns(data, name, wanted)
-        check_shape((*columns[0].values.shape, len(columns)) if columns else (1, 0), name)
-        return columns, tuple(column.name for column in columns)
-    if is_sparse(data):
+    if (vectors := as_vectors(data, name, wanted)) is not None:
+        data = vectors
+    elif has_names(data):
+        return named_columns(data, name, wanted)
+    elif is_sparse(data):
         data = as_table(data, name).values
-    # As objects, a list's numbers do not turn into text beside its strings.
-    array = as_array(data, name) if hasattr(data, "dtype") else np.array(data, dtype=object)
+    array = as_cells(data, name)
     check_shape(array.shape, name, width)
-    if is_masked(data):
-        array = np.where(data.mask, np.array(None), array)
     return [Column(values, position) for position, values in enumerate(array.T)], None
+
+
+def as_cells(data: Data, name: str = "X") -> NDArray[Any]:
+    """A plain array in which each value keeps its own type, and hidden cells are gaps."""
+    if container_of(data) is not Container.OTHER:
+        return with_gaps(as_array(data, name))
+    if isinstance(data, list | tuple):
+        data = [with_gaps(row) if isinstance(row, np.ndarray) else row for row in data]
+    # As objects, a list's numbers do not turn into text beside its strings.
+    return np.array(data, dtype=object)
+
+
+def named_columns(
+    data: Data, name: str = "X", wanted: Names | None = None
+) -> tuple[list[Column], Names]:
+    """The columns of data that `has_names`, whatever their cells hold."""
+    if is_frame(data):
+        from .frames import as_column, open_frame
+
+        frame = open_frame(data)
+        series: dict[Any, Any] = dict(zip(frame.columns, frame.iter_columns(), strict=True))
+        columns = [as_column(series[key], key) for key in _select(series, name, wanted)]
+    else:
+        records = np.asanyarray(data)
+        fields = {field: with_gaps(records[field]) for field in data.dtype.names}
+        columns = [Column(fields[key], key) for key in _select(fields, name, wanted)]
+    check_shape((*columns[0].values.shape, len(columns)) if columns else (1, 0), name)
+    return columns, tuple(column.name for column in columns)
 
 
 def check_shape(shape: tuple[int, ...], name: str, width: int = 1) -> None:
@@ -84,7 +106,7 @@ def _plain_frame(data: Data, name: str, wanted: Names | None) -> Table | None:
     """A frame that converts as a whole."""
     if not is_frame(data):
         return None
-    is_pandas = hasattr(type(data), "iloc") and hasattr(type(data), "to_numpy")
+    is_pandas = library_of(data) == "pandas"
     kinds = {
         isinstance(dtype, np.dtype) and dtype.kind
         for dtype in set(data.dtypes.tolist() if is_pandas else ())
@@ -95,29 +117,18 @@ def _plain_frame(data: Data, name: str, wanted: Names | None) -> Table | None:
         return Table(data.to_numpy(), names) if plain else None
     from .frames import open_frame, plain_values
 
-    frame = open_frame(data, name)
+    frame = open_frame(data)
     values = plain_values(frame) if wanted in (None, names := tuple(frame.columns)) else None
     return None if values is None else Table(values, names)
 
 
 def _stacked(data: Data, name: str, wanted: Names | None) -> Table:
-    columns, names = as_columns(data, name, wanted)
+    columns, names = named_columns(data, name, wanted)
     try:
         # Column after column, which `as_floats` turns into rows faster than NumPy would.
         return Table(np.array([column.numbers(name) for column in columns]).T, names)
     except NotNumericError as error:
         raise TypeError(f'{error}; drop it, or use metric="gower"') from None
-
-
-def _named_columns(data: Data, name: str, wanted: Names | None) -> list[Column]:
-    if not is_frame(data):
-        fields = {field: data[field] for field in data.dtype.names}
-        return [Column(fields[key], key) for key in _select(fields, name, wanted)]
-    from .frames import as_column, open_frame
-
-    frame = open_frame(data, name)
-    series: dict[Any, Any] = dict(zip(frame.columns, frame.iter_columns(), strict=True))
-    return [as_column(series[key], key) for key in _select(series, name, wanted)]
 
 
 def _select(present: Mapping[Any, Any], name: str, wanted: Names | None) -> list[Hashable]:

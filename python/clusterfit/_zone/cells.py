@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import CellError, RowError
-from .._input.arrays import as_array, as_floats, is_masked
-from .._input.tables import as_table, has_names
+from .._input.arrays import as_array, as_floats
+from .._input.containers import has_names, is_masked, is_sparse, library_of, unwrapped
+from .._input.tables import as_table
+from .._input.vectors import as_vectors
 from .._types import Booleans, Data, Floats, Names
 from .components import Components
 
@@ -20,9 +22,18 @@ Place = tuple[int, ...]
 
 
 def as_field(field: Data, wanted: Names | None = None) -> tuple[Floats, Names | None]:
-    return (
-        as_table(field, "field", wanted) if has_names(field) else (as_floats(field, "field"), None)
-    )
+    if (vectors := as_vectors(field, "field", wanted)) is not None:
+        field = vectors
+    if has_names(field) or is_sparse(field):
+        return as_table(field, "field", wanted)
+    return as_floats(field, "field"), None
+
+
+def aligned(array: Any, field: Data) -> Any:
+    """A mask or weights, in the field's order of axes if xarray names those of both."""
+    if library_of(array) == library_of(field) == "xarray" and set(array.dims) <= set(field.dims):
+        array = array.transpose(*(axis for axis in field.dims if axis in array.dims))
+    return unwrapped(array)
 
 
 def on_grid(array: Any, name: str, grid: Place) -> Any:
@@ -37,13 +48,15 @@ def on_grid(array: Any, name: str, grid: Place) -> Any:
 
 
 def as_mask(mask: Any) -> Booleans:
+    """A cell whose own value in the mask is hidden is left out."""
     array = as_array(mask, "mask")
+    array = np.ma.filled(array, 0) if is_masked(array) else array
     if array.dtype.kind not in "biuf" or (
         array.dtype.kind == "f" and not np.isin(array, (0, 1)).all()
     ):
         raise ValueError("mask must hold true or false for each cell")
     inside: Booleans = array != 0
-    return inside & ~mask.mask if is_masked(mask) else inside
+    return inside
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._data import Metric
+from .._errors import warn
 from .._input.options import as_choice
 from .._results import saved_as
 from .._types import Floats, Names, Scale
@@ -20,6 +21,8 @@ _SHEAR_FACTORS = {"voigt": math.sqrt(2), "engineering": math.sqrt(2) / 2}
 _NORMAL_COLUMNS = {3: 2, 6: 3}
 #: These depend only on inner products, which turning the axes leaves as they are.
 _TENSOR_METRICS = ("sqeuclidean", "euclidean", "cosine")
+#: Vectors and tensors have at most this many components. More are bands, or an axis of the grid.
+_MOST_USUAL_COMPONENTS = 9
 
 
 @saved_as("cell_layout", "shape names tensor")
@@ -48,6 +51,8 @@ class Components:
                 )
             if is_matrix and (tensor or tensor is None):
                 return cls(shape[-2:], names, "matrix")
+            if tensor is None:
+                _warn_of_bands_first(shape)
             return cls(shape[-1:], names, None)
         as_choice(tensor, "tensor", _SHEAR_FACTORS)
         if shape[-1] not in _NORMAL_COLUMNS:
@@ -90,3 +95,13 @@ class Components:
         # A shear that overflows is then refused as infinite.
         with np.errstate(over="ignore"):
             return cells * factors
+
+
+def _warn_of_bands_first(shape: tuple[int, ...]) -> None:
+    """Readers of rasters, such as rasterio, put the bands on the first axis."""
+    if len(shape) > 2 and shape[-1] > _MOST_USUAL_COMPONENTS and shape[0] < min(shape[1:]):
+        warn(
+            f"the components of a field come last, so the shape {shape} is read as a grid of "
+            f"{shape[:-1]} with {shape[-1]} components. If the first axis holds the bands, pass "
+            "np.moveaxis(field, 0, -1); if the shape is as meant, pass tensor=False"
+        )

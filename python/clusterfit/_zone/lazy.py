@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,50 +13,36 @@ from numpy.typing import NDArray
 from .. import _core as core
 from .._data import Dataset
 from .._input.arrays import as_floats
-from .._input.lazy import is_lazy, load_rows, with_known_shape
+from .._input.containers import is_lazy
+from .._input.lazy import with_known_shape
 from .._types import Data, Floats, Integers
 from .cells import Cells, Place, as_mask, on_grid
 from .components import Components
 from .model import ZoneModel
-from .sampling import draw_by_weight
 
-#: Enough to place a medoid within about a hundredth of its zone's width.
-_SAMPLED_CELLS = 2**17
+
+def lazy_floats(array: Data, name: str) -> Data:
+    """With NaN in hidden cells. Dask does not track which blocks have masks, and drops them."""
+    dtype = as_floats(np.empty(0, array.dtype), name).dtype
+    return with_known_shape(array).map_blocks(
+        as_floats, name, meta=np.empty((0,) * array.ndim, dtype)
+    )
 
 
 def masked(field: Data, components: Components, mask: Any) -> Data:
     """With NaN outside the mask, and each cell's components in one block."""
-    field = with_known_shape(field)
+    field = lazy_floats(field, "field")
     grid = components.grid(field.shape)
     field = field.rechunk(dict.fromkeys(range(len(grid), field.ndim), -1))
     if mask is None:
         return field
     inside = (
-        with_known_shape(mask).map_blocks(as_mask, dtype=bool) if is_lazy(mask) else as_mask(mask)
+        with_known_shape(mask).map_blocks(as_mask, meta=np.empty((0,) * mask.ndim, bool))
+        if is_lazy(mask)
+        else as_mask(mask)
     )
     inside = on_grid(inside, "mask", grid)[(..., *[None] * len(components.shape))]
     return np.where(inside, field, np.float32("nan"))
-
-
-def sample_cells(
-    field: Data, components: Components, sample_weight: Any, seed: int
-) -> tuple[Cells, Floats | None, float]:
-    """Some cells of a `masked` field, their weights, and how many cells each stands for."""
-    grid = components.grid(field.shape)
-    rows = draw_by_weight(math.prod(grid), None, _SAMPLED_CELLS, np.random.default_rng(seed))
-
-    def locate(place: Place) -> Place:
-        return tuple(map(int, np.unravel_index(rows[place], grid)))
-
-    values = as_floats(load_rows(field.reshape(-1, *components.shape), rows), "field")
-    cells = Cells.read(values, components, locate=locate)
-    if is_lazy(sample_weight):
-        weights = on_grid(with_known_shape(sample_weight), "sample_weight", grid)
-        sample_weight = load_rows(weights.ravel(), rows)
-    elif sample_weight is not None:
-        weights = on_grid(as_floats(sample_weight, "sample_weight"), "sample_weight", grid)
-        sample_weight = weights.ravel()[rows]
-    return cells, cells.weights(sample_weight), math.prod(grid) / max(len(rows), 1)
 
 
 def map_cells(
@@ -79,23 +65,45 @@ def _on_block(block: Any, call: Callable[..., NDArray[Any]], block_info: Any = N
 def _read_and_call(
     function: Callable[[Cells], NDArray[Any]], components: Components, block: Any, corner: Place
 ) -> NDArray[Any]:
+    return function(read_block(block, components, corner))
+
+
+def read_block(block: Floats, components: Components, corner: Place, mask: Any = None) -> Cells:
+    """The cells of a block of a `masked` field, whose first cell is at `corner` in that field."""
+
     def locate(place: Place) -> Place:
         return tuple(map(sum, zip(place, corner, strict=False)))
 
-    return function(Cells.read(as_floats(block, "field"), components, locate=locate))
+    return Cells.read(block, components, mask, locate)
 
 
-def silhouettes_beside(
-    model: ZoneModel, sample: Floats, labels: Integers, weights: Floats | None, cells: Cells
-) -> Floats:
-    """The silhouettes of `cells`, from their distances to the cells of the sample."""
-    count, kind = len(cells.values), model.reference.kind
-    if not count:
-        return np.full(cells.inside.shape, np.nan)
-    values = kind.read(model.vectors(np.concatenate([cells.values, sample])))
-    found = core.silhouette(
-        Dataset(kind, values).source,
-        np.concatenate([model.predict(cells)[cells.inside], labels], dtype=np.int64),
-        weights=np.append(np.zeros(count), np.ones(len(sample)) if weights is None else weights),
-    )
-    return cells.spread(found["values"][:count].astype(np.float64), np.nan)
+@dataclass(frozen=True, eq=False)
+class Silhouettes:
+    """Gives the silhouettes of a block, from the distances of its cells to those of the sample."""
+
+    model: ZoneModel
+    #: The rest describes the cells of the sample.
+    values: Floats
+    places: Integers
+    weights: Floats | None
+    labels: Integers
+    silhouettes: Floats
+
+    def __call__(self, cells: Cells) -> Floats:
+        count, kind, shape = len(cells.values), self.model.reference.kind, cells.inside.shape
+        if not count:
+            return np.full(shape, np.nan)
+        values = kind.read(self.model.vectors(np.concatenate([cells.values, self.values])))
+        weights = np.ones(len(self.values)) if self.weights is None else self.weights
+        found = core.silhouette(
+            Dataset(kind, values).source,
+            np.concatenate([self.model.predict(cells)[cells.inside], self.labels], dtype=np.int64),
+            weights=np.append(np.zeros(count), weights),
+        )
+        grid = cells.spread(found["values"][:count].astype(np.float64), np.nan)
+        # A cell of the sample has just been counted as its own neighbour, so it takes the value
+        # that it had in the fit.
+        places = self.places - cells.locate((0,) * len(shape))
+        here = ((places >= 0) & (places < shape)).all(axis=1)
+        grid[tuple(places[here].T)] = self.silhouettes[here]
+        return grid

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input.lazy import is_lazy
+from .._input.containers import count_rows, is_lazy, unwrapped
 from .._results import Result, saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .._vote import VoteResult
-from .cells import Cells, as_field
+from .cells import Cells, aligned, as_field
 from .lazy import map_cells, masked
 from .model import ZoneModel
 
@@ -77,7 +77,7 @@ class ZoneResult(Result):
         array([[ 1, -1,  0]])
         """
         model = self._fitted()
-        if is_lazy(field) and model.min_region > 1:
+        if is_lazy(unwrapped(field)) and model.min_region > 1:
             raise ValueError("pieces reach across blocks, so compute the field first")
         return self._map(model.predict, field, mask, np.intp)
 
@@ -95,11 +95,14 @@ class ZoneResult(Result):
         self, function: Callable[[Cells], NDArray[Any]], field: Data, mask: Any, dtype: type
     ) -> NDArray[Any]:
         components = self._fitted().components
+        field, mask = unwrapped(field), aligned(mask, field)
         if is_lazy(field):
             lazy: NDArray[Any] = map_cells(
                 function, masked(field, components, mask), components, dtype
             )
             return lazy
+        if count_rows(field) == 0:
+            return np.empty(np.shape(field)[: -len(components.shape)] or 0, dtype)
         return function(Cells.read(as_field(field, components.names)[0], components, mask))
 
     def _fitted(self) -> ZoneModel:

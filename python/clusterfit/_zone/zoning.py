@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,13 +11,15 @@ from numpy.typing import ArrayLike
 
 from .. import _core as core
 from .._data import Dataset, Metric, Scaling, as_metric, kind_of_arrays, read
-from .._input.lazy import is_lazy, with_known_shape
+from .._input.containers import is_lazy, unwrapped
+from .._input.lazy import with_known_shape
 from .._input.options import as_count, as_counts, as_flag, as_seed
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState, Scale
-from .cells import Cells, as_field
+from .cells import Cells, aligned, as_field
 from .components import Components
 from .count import fit_zones, without_cells
-from .lazy import map_cells, masked, sample_cells, silhouettes_beside
+from .lazy import Silhouettes, map_cells, masked
+from .lazy_sample import sample_cells
 from .model import ZoneModel
 from .result import ZoneResult
 
@@ -92,6 +93,8 @@ def zone(
     )
     if not kind_of_arrays(request.metric).has_columns:
         raise ValueError("zone needs the field's values, not precomputed distances")
+    mask, sample_weight = aligned(mask, field), aligned(sample_weight, field)
+    field = unwrapped(field)
     values, names = (with_known_shape(field), None) if is_lazy(field) else as_field(field)
     components = Components.of(values.shape, names, tensor)
     components.check_options(request.metric, scale)
@@ -119,15 +122,17 @@ class _Request:
 def _zone_lazily(
     field: Data, components: Components, sample_weight: Any, request: _Request
 ) -> ZoneResult:
-    cells, weights, stands_for = sample_cells(field, components, sample_weight, request.seed)
-    result, weights = _zone_cells(cells, weights, request)
-    model, labels = result._fitted(), result.labels[cells.inside]
-    silhouettes = partial(silhouettes_beside, model, cells.values, labels, weights)
+    sample = sample_cells(field, components, sample_weight, request.seed)
+    result, weights = _zone_cells(sample.cells, sample.weights, request)
+    model = result._fitted()
+    silhouettes = Silhouettes(
+        model, sample.cells.values, sample.places, weights, result.labels, result.silhouette
+    )
     return replace(
         result,
         labels=map_cells(model.predict, field, components, np.intp),
         silhouette=map_cells(silhouettes, field, components, np.float64),
-        loss=result.loss * stands_for,
+        loss=result.loss * sample.stands_for,
     )
 
 

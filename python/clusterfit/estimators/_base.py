@@ -19,12 +19,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data import EUCLIDEAN, Kind, Metric, as_metric, kind_of
 from .._data.kinds import METRICS
-from .._input.arrays import as_weights, is_masked
-from .._input.blocks import is_on_disk
-from .._input.frames import without_index
+from .._input.arrays import as_array, as_weights
+from .._input.containers import (
+    check_readable,
+    has_names,
+    is_frame,
+    is_masked,
+    is_on_disk,
+    is_sparse,
+    library_of,
+)
+from .._input.frames import tidied
 from .._input.objects import is_table
-from .._input.sparse import is_sparse
-from .._input.tables import check_shape, is_frame
+from .._input.tables import as_cells, check_shape
+from .._input.vectors import as_vectors
 from .._types import Data, Floats, Integers
 from ._pickling import restored_attributes, saved_state
 
@@ -56,7 +64,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _options(self) -> dict[str, Any]:
         """The arguments for the function."""
         kind: type = type(self)
-        options = {name: getattr(self, name) for name in _parameters(kind)}
+        options = {name: getattr(self, name, default) for name, default in _parameters(kind)}
         if options["random_state"] is None:
             # NumPy's global generator, which `np.random.seed` sets.
             options["random_state"] = check_random_state(None)
@@ -87,33 +95,36 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         has_function = callable(getattr(self, "metric", None))
         if has_function and not (is_table(X) or is_frame(X)):
             return X
-        # scikit-learn would convert these whole, and a sparse matrix without checking it.
+        check_readable(X, "X")
+        if not has_function and (vectors := as_vectors(X)) is not None:
+            X = vectors
+        # scikit-learn would convert these whole and without their masks, and a sparse matrix
+        # without checking it.
         if is_sparse(X) or is_on_disk(X) or (has_function and not is_frame(X)):
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        # scikit-learn would drop a mask, and cannot take mixed columns. Our checks name columns.
-        if (kind.has_columns and not kind.is_numeric) or is_frame(X) or is_masked(X):
-            X = (
-                without_index(X)
-                if is_frame(X) or isinstance(X, np.ndarray)
-                else np.array(X, object)
-            )
-            if isinstance(X, np.ndarray) and not X.dtype.names:
+        # It cannot take mixed columns either, and our own checks name the column at fault.
+        if is_frame(X):
+            X = validate_data(self, tidied(X), reset=reset, skip_check_array=True)
+            return self._by_position(X, reset)
+        is_mixed = kind.has_columns and not kind.is_numeric
+        if not has_names(X):
+            X = as_cells(X) if is_mixed else as_array(X, "X")
+        if is_mixed or is_masked(X) or has_names(X):
+            if X.ndim != 2 and not has_names(X):
                 check_shape(X.shape, "X", 1 if reset else self.n_features_in_)
-            return self._by_position(
-                validate_data(self, X, reset=reset, skip_check_array=True), reset
-            )
+            return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
             self,
             X,
             reset=reset,
             dtype=[np.float64, np.float32, np.float16],
             ensure_all_finite=False,
-            ensure_min_samples=self._least_rows if reset else 1,
+            ensure_min_samples=self._least_rows if reset else 0,
         )
 
     def _by_position(self, X: Data, reset: bool) -> Data:
         """To scikit-learn only text is a column's name, whereas results match any label."""
-        if hasattr(self, "feature_names_in_") or not hasattr(X, "set_axis"):
+        if hasattr(self, "feature_names_in_") or library_of(X) != "pandas":
             return X
         if reset:
             self._column_labels = list(X.columns)
@@ -137,10 +148,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
 
 @functools.cache
-def _parameters(estimator: type) -> tuple[str, ...]:
-    """`get_params` would inspect the class in every fit, which takes longer than a small one."""
-    parameters = inspect.signature(estimator).parameters.values()
-    return tuple(each.name for each in parameters if each.kind != each.VAR_KEYWORD)
+def _parameters(estimator: type) -> tuple[tuple[str, Any], ...]:
+    """The names and defaults of our own class, since a subclass may have fewer or more.
+
+    `get_params` would inspect the class in every fit, which takes longer than a small fit does.
+    """
+    ours = next(cls for cls in estimator.__mro__ if cls.__module__.startswith("clusterfit."))
+    return tuple((each.name, each.default) for each in inspect.signature(ours).parameters.values())
 
 
 class Weighted(Clusterer):

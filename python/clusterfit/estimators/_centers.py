@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _core as core
 from .._data import read
 from .._errors import TooFewDistinctError, warn
+from .._input.arrays import as_array
+from .._input.containers import is_sparse
 from .._input.options import as_seed
-from .._input.sparse import is_sparse
 from .._types import Data, Floats, Integers
 from ._base import Weighted, WithCenters, weights_of
 
@@ -30,7 +31,7 @@ class CenterClusterer(Weighted, WithCenters):
         if callable(options["init"]):
             random = np.random.RandomState(as_seed(options["random_state"]) % 2**32)
             options["init"] = options["init"](
-                X if is_sparse(X) else np.asarray(X), options["n_clusters"], random_state=random
+                X if is_sparse(X) else as_array(X, "X"), options["n_clusters"], random_state=random
             )
         try:
             result = self._fit(X, **options)

@@ -9,8 +9,8 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
 from .._input.columns import Column
-from .._input.sparse import is_sparse
-from .._input.tables import as_columns, has_names
+from .._input.containers import has_names, is_sparse
+from .._input.tables import as_columns
 from .._types import Booleans, Data, Integers
 from .._valleys.outliers import find_limits
 from .._vote import VoteResult
