@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -32,9 +33,11 @@ class Scorer:
     index: str
     options: dict[str, Any]
 
-    def __call__(self, estimator: Any, X: Data, y: Any = None) -> float:
+    def __call__(self, estimator: Any, X: Data, y: Any = None, sample_weight: Any = None) -> float:
         estimator, X = _last_step(estimator, X)
         options = self.options if "metric" in self.options else _metric_of(estimator) | self.options
+        if sample_weight is not None:
+            options = options | {"sample_weight": sample_weight}
         if not kind_of_arrays(as_metric(options["metric"])).has_columns and not _is_hollow(X):
             raise ValueError(
                 "an index needs the distances among the scored rows, which a test fold of a "
@@ -57,6 +60,10 @@ class Scorer:
         found = _score(self.index, X, labels, **options)
         return found if INDICES[self.index]["higher_is_better"] else -found
 
+    def _accept_sample_weight(self) -> bool:
+        """A search asks each of its scorers this before it passes on the weights of its `fit`."""
+        return True
+
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(make_scorer, **self.options), (self.index,)
 
@@ -66,7 +73,7 @@ def make_scorer(index: str = "silhouette", **options: Any) -> Callable[..., floa
 
     It scores the predicted labels in the space that was clustered: after a pipeline's earlier
     steps, and under the estimator's own metric. A candidate with one cluster scores NaN, which
-    the search ranks last.
+    the search ranks last. The `sample_weight` of the search's `fit` counts in the score.
 
     Parameters
     ----------
@@ -94,7 +101,9 @@ def _score(index: str, X: Data, labels: Any, **options: Any) -> float:
 
 
 def _last_step(estimator: Any, X: Data) -> tuple[Any, Data]:
-    """The clusterer inside searches and pipelines, and the data as it gets it."""
+    """The clusterer inside searches, pipelines and frozen models, and the data as it gets it."""
+    if isinstance(estimator, FrozenEstimator):
+        return _last_step(estimator.estimator, X)
     if hasattr(estimator, "best_estimator_"):
         return _last_step(estimator.best_estimator_, X)
     if isinstance(estimator, Pipeline):
