@@ -29,7 +29,7 @@ MIXED = pd.DataFrame(
         "plan": np.array(["trial", "monthly", "yearly"])[LABELS],
         "since": pd.to_datetime("2020-01-01") + pd.to_timedelta(X[:, 1].round(), "D"),
         "branch": pd.Categorical(10 * LABELS),
-        "email": [f"person{row}@example.org" for row in range(60)],
+        "email": pd.Categorical([f"person{row}@example.org" for row in range(60)]),
     }
 )
 DATES = [datetime.date(2020, 1, 1 + label) for label in LABELS]
