@@ -54,6 +54,7 @@ mod vote;
 #[cfg(feature = "python")]
 mod zone;
 
+pub use cluster::{Communities, Graph, Hdbscan, HdbscanFit, Leiden, Merge, Selection};
 pub use cluster::{
     KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod,
 };
@@ -66,6 +67,7 @@ pub use partition::{IGNORED, Partition};
 pub use real::Real;
 use real::Scale;
 pub use reduce::nearest::assign;
+pub use reduce::neighbors::{Neighbors, neighbors, neighbors_among};
 pub use reduce::pairwise::{pairwise_distances, pairwise_distances_into};
 use runtime::{error, exec, memory};
 pub use source::{Points, Source, SparseMatrix, SparsePoints, Stored};

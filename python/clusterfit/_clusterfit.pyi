@@ -153,6 +153,41 @@ def distances(
 ) -> None: ...
 def sums(source: Source, *, members: _Selection, queries: _Selection) -> Floats: ...
 
+# hdbscan.rs
+
+@type_check_only
+class DenseClusters(TypedDict):
+    labels: Integers
+    probabilities: Floats
+    reaches: Floats
+
+def reachability_tree(
+    source: Source, *, min_samples: int, alpha: float
+) -> tuple[Integers, Floats, Integers]: ...
+def dense_clusters(
+    ends: Integers,
+    lengths: Floats,
+    originals: Integers,
+    *,
+    min_cluster_size: int,
+    max_cluster_size: int | None,
+    selection: str,
+    epsilon: float,
+    allow_single_cluster: bool,
+) -> DenseClusters: ...
+
+# leiden.rs
+
+def leiden(
+    indices: Integers, *, rank_weights: Floats, resolutions: Floats, seed: int
+) -> list[tuple[Integers, float]]: ...
+
+# neighbors.rs
+
+def neighbors(
+    source: Source, n_neighbors: int, *, candidates: tuple[int, int], queries: _Selection
+) -> tuple[Integers, Floats]: ...
+
 # indices.rs
 
 @type_check_only

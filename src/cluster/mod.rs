@@ -1,7 +1,10 @@
 //! k-means and k-medoids.
 
+pub(crate) mod hdbscan;
 pub(crate) mod kmeans;
 mod kmedoids;
+pub(crate) mod leiden;
+pub(crate) mod linkage;
 #[cfg(feature = "python")]
 pub(crate) mod mixture;
 mod options;
@@ -9,5 +12,8 @@ pub(crate) mod reach;
 mod sample;
 mod seeding;
 
+pub use hdbscan::{Hdbscan, HdbscanFit, Selection};
 pub use kmeans::{KMeans, KMeansFit, KMeansInit};
 pub use kmedoids::{KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod};
+pub use leiden::{Communities, Graph, Leiden};
+pub use linkage::Merge;

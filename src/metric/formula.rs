@@ -122,6 +122,19 @@ pub(crate) trait Formula<T: Real>: Send + Sync {
         (self.geometry() == Geometry::Manhattan || on_a_line).then(|| vec![1.0; n_features])
     }
 
+    /// How many leading features a spatial tree can enclose in boxes: all of them, if the distance
+    /// grows with the absolute difference in each and depends on nothing else.
+    fn boxed_features(&self, n_features: usize) -> Option<usize> {
+        let is_norm = matches!(self.unit(), Unit::Power(_)) || self.geometry() == Geometry::Squared;
+        is_norm.then_some(n_features)
+    }
+
+    /// Computes lower bounds on the distances to boxes. The strips hold the gaps to the boxes in
+    /// each of the boxed features, and the row is zero.
+    fn fill_gaps(&self, job: Job<T>, exec: &Exec) {
+        self.fill(job, exec);
+    }
+
     /// A slower twin that is right for each pair at any magnitude, if this one needs a unit.
     fn at_any_magnitude(&self) -> Option<Shared<T>> {
         None

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::euclidean::Euclidean;
 use super::formula::{About, Columns, Formula, Geometry, Options, Prepared, Shared};
 use super::kernel::{Fold, General, Job, Strip};
 use super::sqeuclidean::Squared;
@@ -107,6 +108,18 @@ impl<T: Real> Formula<T> for Haversine {
             Ok(())
         })?;
         Ok(Prepared::new(points, 6))
+    }
+
+    fn boxed_features(&self, _: usize) -> Option<usize> {
+        Some(3)
+    }
+
+    /// No arc is shorter than its chord. The boxes hold rounded points, which may be a little off.
+    fn fill_gaps(&self, job: Job<T>, exec: &Exec) {
+        Euclidean.fill(Job { tile: &mut *job.tile, ..job }, exec);
+        for chord in job.tile {
+            *chord = T::narrow((chord.wide() - 2.0 * T::EPSILON).max(0.0));
+        }
     }
 
     fn cost(&self, _: usize) -> usize {

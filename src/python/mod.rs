@@ -14,11 +14,14 @@ mod cross;
 mod dense;
 mod distances;
 mod errors;
+mod hdbscan;
 mod indices;
 mod kmeans;
 mod kmedoids;
 mod layout;
+mod leiden;
 mod mixture;
+mod neighbors;
 mod reach;
 mod registries;
 mod runtime;
@@ -45,6 +48,8 @@ mod _clusterfit {
     #[pymodule_export]
     use super::distances::{distances, sums};
     #[pymodule_export]
+    use super::hdbscan::{dense_clusters, reachability_tree};
+    #[pymodule_export]
     use super::indices::{check_labels, scores, silhouette};
     #[pymodule_export]
     use super::kmeans::{kmeans, kmeans_sample};
@@ -53,7 +58,11 @@ mod _clusterfit {
     #[pymodule_export]
     use super::layout::to_row_major;
     #[pymodule_export]
+    use super::leiden::leiden;
+    #[pymodule_export]
     use super::mixture::{grow_mixtures, mixture_evidence, most_likely};
+    #[pymodule_export]
+    use super::neighbors::neighbors;
     #[pymodule_export]
     use super::reach::reaches;
     #[pymodule_export]

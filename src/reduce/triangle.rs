@@ -66,22 +66,22 @@ impl SumTable {
 }
 
 /// Adds the pairs of two blocks to the sums of both; without a first, those within the second.
-type Leaf<'a> = dyn Fn(Option<&mut Block>, &mut Block) -> Result<()> + Sync + 'a;
+type Leaf<'a, B> = dyn Fn(Option<&mut B>, &mut B) -> Result<()> + Sync + 'a;
 
-pub(super) struct Schedule<'a> {
-    pub leaf: &'a Leaf<'a>,
+pub(super) struct Schedule<'a, B> {
+    pub leaf: &'a Leaf<'a, B>,
     /// The work of one pair of objects.
     pub cost: usize,
     pub exec: &'a Exec<'a>,
 }
 
-impl Schedule<'_> {
+impl<B: Send> Schedule<'_, B> {
     fn work(&self, n_rows: usize, n_columns: usize) -> usize {
         (n_rows * n_columns).saturating_mul(WIDTH * WIDTH * self.cost)
     }
 
     /// All pairs within `blocks`.
-    pub fn triangle(&self, blocks: &mut [Block]) -> Result<()> {
+    pub fn triangle(&self, blocks: &mut [B]) -> Result<()> {
         if blocks.len() < 2 {
             return blocks.iter_mut().try_for_each(|block| (self.leaf)(None, block));
         }
@@ -94,7 +94,7 @@ impl Schedule<'_> {
     }
 
     /// All pairs between `rows` and `columns`.
-    pub fn rectangle(&self, rows: &mut [Block], columns: &mut [Block]) -> Result<()> {
+    pub fn rectangle(&self, rows: &mut [B], columns: &mut [B]) -> Result<()> {
         if rows.len() < 2 || columns.len() < 2 {
             for row in rows {
                 for column in &mut *columns {

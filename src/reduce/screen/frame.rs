@@ -56,6 +56,11 @@ impl<T: Real> Frame<T> {
         })
     }
 
+    /// What squared distances are multiplied by in this frame.
+    pub fn squared_factor(&self) -> f64 {
+        self.factor.wide().powi(2)
+    }
+
     /// An upper bound in this frame, with the margin, from a distance that was computed in floats.
     #[inline(always)]
     pub fn above(&self, distance: f64) -> f32 {

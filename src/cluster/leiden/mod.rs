@@ -1,0 +1,167 @@
+//! Communities of a graph, by Leiden (Traag, Waltman and van Eck 2019, doi:10.1038/s41598-019-41695-z).
+
+mod graph;
+mod level;
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use rand::SeedableRng;
+
+pub use self::graph::Graph;
+use self::level::Level;
+use super::options::Random;
+use crate::exec::SCALAR;
+use crate::reduce::disjoint::DisjointSets;
+use crate::{Exec, IGNORED, Result, error::ensure, memory};
+
+/// Iterations go on while each adds this much modularity. What all later ones would add is a few
+/// times as much.
+const LEAST_IMPROVEMENT: f64 = 2e-4;
+
+/// The options of Leiden, which maximises modularity.
+///
+/// ```
+/// use clusterfit::{Exec, Graph, Leiden, Matrix, Metric, Points, neighbors};
+///
+/// let exec = Exec::default();
+/// let rows = Matrix::new(&[0.0, 1.0, 2.0, 20.0, 21.0, 22.0], 1)?;
+/// let found = neighbors(&Points::new(rows, Metric::Euclidean, &exec)?, 2, &exec)?;
+/// let communities = Leiden::new(1.0).with_seed(7).fit(&Graph::new(&found, &exec)?, &exec)?;
+/// assert_eq!((communities.labels, communities.modularity), (vec![0, 0, 0, 1, 1, 1], 0.5));
+/// # Ok::<(), clusterfit::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Leiden {
+    /// Higher values give more and smaller communities. At 1, modularity has its usual meaning.
+    pub resolution: f64,
+    /// The seed of the order in which nodes are visited.
+    pub seed: u64,
+}
+
+/// A partition of a graph into connected communities, numbered from the largest on.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Communities {
+    /// The community of each node.
+    pub labels: Vec<usize>,
+    /// The share of the weight that lies within communities, less the resolution times the share
+    /// that chance would put there.
+    pub modularity: f64,
+}
+
+impl Leiden {
+    /// The default options.
+    pub fn new(resolution: f64) -> Self {
+        Self { resolution, seed: 0 }
+    }
+
+    /// Sets [`Self::seed`].
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Finds the communities of a graph.
+    pub fn fit(&self, graph: &Graph, exec: &Exec) -> Result<Communities> {
+        let resolution = self.resolution;
+        let is_sound = (0.0..f64::INFINITY).contains(&resolution);
+        ensure!(is_sound, "resolution must be finite and not negative, got {resolution}");
+        let chance = resolution / graph.degrees.iter().sum::<f64>();
+        let (mut labels, mut random) =
+            (memory::collect(0..graph.len())?, Random::seed_from_u64(self.seed));
+        let mut before = f64::NEG_INFINITY;
+        loop {
+            labels = iterate(graph, labels, chance, &mut random, exec)?;
+            let after = modularity(graph, &labels, chance)?;
+            if after - std::mem::replace(&mut before, after) < LEAST_IMPROVEMENT {
+                break;
+            }
+        }
+        let labels = connected(graph, &labels)?;
+        Ok(Communities { modularity: modularity(graph, &labels, chance)?, labels })
+    }
+
+    /// Runs each of `options` on one graph, side by side.
+    #[cfg_attr(not(feature = "python"), expect(dead_code))]
+    pub(crate) fn fit_each(
+        options: &[Self],
+        graph: &Graph,
+        exec: &Exec,
+    ) -> Result<Vec<Communities>> {
+        let work = options.len() * graph.n_edges() * 64 * SCALAR;
+        exec.map(work, options.iter(), |options| options.fit(graph, exec))
+    }
+}
+
+/// One iteration: improves `labels` on the graph, and then on ever coarser graphs of their parts.
+fn iterate(
+    graph: &Graph,
+    mut labels: Vec<usize>,
+    chance: f64,
+    random: &mut Random,
+    exec: &Exec,
+) -> Result<Vec<usize>> {
+    // For each node of the given graph, the node of the coarse graph that holds it.
+    let (mut nodes, mut graph) = (memory::collect(0..graph.len())?, Cow::Borrowed(graph));
+    loop {
+        let level = Level { graph: &graph, chance, exec };
+        level.move_nodes(&mut labels, random)?;
+        let mut parts = level.refine(&labels, random)?;
+        let n_parts = renumber(&mut parts)?;
+        if n_parts == graph.len() {
+            nodes.iter_mut().for_each(|node| *node = labels[*node]);
+            return Ok(nodes);
+        }
+        renumber(&mut labels)?;
+        let mut coarse = memory::zeroed(n_parts)?;
+        parts.iter().zip(&labels).for_each(|(&part, &label)| coarse[part] = label);
+        nodes.iter_mut().for_each(|node| *node = parts[*node]);
+        (labels, graph) = (coarse, Cow::Owned(graph.aggregated(&parts, n_parts, exec)?));
+    }
+}
+
+/// Numbers labels in the order in which they appear, and counts them.
+fn renumber(labels: &mut [usize]) -> Result<usize> {
+    let (mut numbers, mut count) = (memory::filled(labels.len(), IGNORED)?, 0);
+    for label in labels {
+        if numbers[*label] == IGNORED {
+            (numbers[*label], count) = (count, count + 1);
+        }
+        *label = numbers[*label];
+    }
+    Ok(count)
+}
+
+fn modularity(graph: &Graph, labels: &[usize], chance: f64) -> Result<f64> {
+    let (mut totals, mut cut) = (memory::zeroed::<f64>(labels.len())?, 0.0);
+    for (node, &label) in labels.iter().enumerate() {
+        totals[label] += graph.degrees[node];
+        let crossing = |(other, weight): (usize, f64)| weight * f64::from(labels[other] != label);
+        cut += graph.edges(node).map(crossing).sum::<f64>();
+    }
+    let by_chance = chance * totals.iter().map(|total| total * total).sum::<f64>();
+    Ok(1.0 - (cut + by_chance) / totals.iter().sum::<f64>())
+}
+
+/// The connected pieces of the communities, from the largest on. An iteration that ends because no
+/// parts merge can leave a community in pieces, and splitting it only adds modularity.
+fn connected(graph: &Graph, labels: &[usize]) -> Result<Vec<usize>> {
+    let mut sets = DisjointSets::new(labels.len())?;
+    for (node, &label) in labels.iter().enumerate() {
+        for (other, _) in
+            graph.edges(node).filter(|&(other, _)| other < node && labels[other] == label)
+        {
+            sets.merge(other, node);
+        }
+    }
+    let mut pieces = memory::collect((0..labels.len()).map(|node| sets.root(node)))?;
+    let mut sizes = memory::zeroed::<usize>(renumber(&mut pieces)?)?;
+    pieces.iter().for_each(|&piece| sizes[piece] += 1);
+    let mut order = memory::collect(0..sizes.len())?;
+    order.sort_unstable_by_key(|&piece| (Reverse(sizes[piece]), piece));
+    let mut ranks = sizes;
+    order.iter().enumerate().for_each(|(rank, &piece)| ranks[piece] = rank);
+    pieces.iter_mut().for_each(|piece| *piece = ranks[*piece]);
+    Ok(pieces)
+}

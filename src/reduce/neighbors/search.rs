@@ -1,0 +1,169 @@
+//! What a search asks for, and the vector steps that all ways of searching share.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use fearless_simd::{prelude::*, u32x16};
+
+use super::best::Neighbor;
+use crate::real::{STRIP, load, padded, splat, store, vectors};
+use crate::{Objects, Real, Result, memory};
+
+/// How the distance of two objects is changed by a number that each has, its *term*. The result
+/// never falls as the distance or a term rises, so bounds on those give a bound on it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Link {
+    /// The distance itself.
+    Plain,
+    /// The largest of the distance and the terms. With core distances, mutual reachability.
+    Largest,
+    /// The sum of all three. With the variances of clusters, their mean squared distance.
+    Sum,
+    /// The distance over minus the sum of the terms. With -1 / (2 · size), Ward's distance.
+    Quotient,
+}
+
+impl Link {
+    #[inline(always)]
+    pub(super) fn apply<S: Simd, V: SimdFloat<S>>(self, distance: V, first: V, second: V) -> V {
+        match self {
+            Self::Plain => distance,
+            Self::Largest => distance.max(first.max(second)),
+            Self::Sum => distance + (first + second),
+            Self::Quotient => distance / -(first + second),
+        }
+    }
+
+    /// Applies the link to a strip of distances, between one object and as many others.
+    #[inline(always)]
+    pub(super) fn apply_to_strip<T: Real, S: Simd>(
+        self,
+        simd: S,
+        distances: &mut [T; STRIP],
+        term: T,
+        others: &[T; STRIP],
+    ) {
+        for lane in vectors::<T, S>(simd, if self == Self::Plain { 0 } else { STRIP }) {
+            let (distance, others) = (load(simd, distances, lane), load(simd, others, lane));
+            store::<T, S>(self.apply(distance, splat(simd, term), others), distances, lane);
+        }
+    }
+}
+
+/// Objects in groups, for finding the nearest object of another group.
+#[derive(Clone, Copy)]
+pub(crate) struct Groups<'a> {
+    /// The group of each object.
+    pub of: &'a [u32],
+    /// For each group, the bits of the least distance to another that is known. A query that has
+    /// nothing so near may get a lower bound, at [`Neighbor::NONE`], in place of its neighbour.
+    pub reaches: &'a [AtomicU64],
+}
+
+/// Receives the position of a query, and its neighbours from the nearest on.
+pub(crate) type Sink<'a> = &'a (dyn Fn(usize, &[Neighbor]) + Sync);
+
+/// The nearest candidates of some queries. No object is its own neighbour.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a, T> {
+    pub queries: Objects<'a>,
+    pub n_neighbors: usize,
+    pub link: Link,
+    /// The term of each object. [`Link::Plain`] needs none.
+    pub terms: &'a [T],
+    /// Only for a single neighbour.
+    pub groups: Option<Groups<'a>>,
+}
+
+impl<'a, T: Real> Search<'a, T> {
+    pub fn new(queries: Objects<'a>, n_neighbors: usize) -> Self {
+        Self { queries, n_neighbors, link: Link::Plain, terms: &[], groups: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn term(&self, object: usize) -> T {
+        self.terms.get(object).copied().unwrap_or(T::ZERO)
+    }
+
+    /// Without groups, each object is in one of its own.
+    #[inline(always)]
+    pub(super) fn group(&self, object: usize) -> u32 {
+        self.groups.map_or(object as u32, |groups| groups.of[object])
+    }
+
+    /// The distance beyond which a query needs no neighbour.
+    #[inline(always)]
+    pub(super) fn reach(&self, object: usize) -> f64 {
+        let Some(Groups { of, reaches }) = self.groups else { return f64::INFINITY };
+        f64::from_bits(reaches[of[object] as usize].load(Relaxed))
+    }
+
+    /// Lets the other queries of a group profit from what one has found.
+    #[inline(always)]
+    pub(super) fn share(&self, object: usize, found: Neighbor) {
+        if let Some(groups) = self.groups.filter(|_| found.distance() < self.reach(object)) {
+            groups.reaches[groups.of[object] as usize]
+                .fetch_min(found.distance().to_bits(), Relaxed);
+        }
+    }
+}
+
+/// The terms and groups of some objects, a strip at a time.
+pub(super) struct Traits<T> {
+    pub terms: Vec<[T; STRIP]>,
+    pub groups: Vec<[u32; STRIP]>,
+    count: usize,
+}
+
+impl<T: Real> Traits<T> {
+    /// The last object repeats to fill its strip.
+    pub fn new(search: &Search<T>, objects: Objects) -> Result<Self> {
+        let count = objects.len();
+        let strips = || (0..padded(count)).step_by(STRIP);
+        let object = |position: usize| objects.get(position.min(count - 1));
+        let terms = |start| std::array::from_fn(|lane| search.term(object(start + lane)));
+        let groups = |start| std::array::from_fn(|lane| search.group(object(start + lane)));
+        Ok(Self {
+            terms: memory::collect(strips().map(terms))?,
+            groups: memory::collect(strips().map(groups))?,
+            count,
+        })
+    }
+
+    /// The lanes of a strip that hold an object from outside `group`.
+    #[inline(always)]
+    pub fn outsiders<S: Simd>(&self, simd: S, strip: usize, group: u32) -> u64 {
+        first_lanes(self.count - strip * STRIP) & !in_group(simd, &self.groups[strip], group)
+    }
+}
+
+/// The first `count` lanes of a strip, or all if it has fewer.
+#[inline(always)]
+pub(super) fn first_lanes(count: usize) -> u64 {
+    (1 << count.min(STRIP)) - 1
+}
+
+#[inline(always)]
+pub(super) fn in_group<S: Simd>(simd: S, groups: &[u32; STRIP], group: u32) -> u64 {
+    let low = u32x16::from_slice(simd, &groups[..16]).simd_eq(group).to_bitmask();
+    low | u32x16::from_slice(simd, &groups[16..]).simd_eq(group).to_bitmask() << 16
+}
+
+/// The lanes of a strip that are no more than `reach`.
+#[inline(always)]
+pub(super) fn within<T: Real, S: Simd>(simd: S, values: &[T; STRIP], reach: T) -> u64 {
+    let mut lanes = 0;
+    for lane in vectors::<T, S>(simd, STRIP) {
+        lanes |= load(simd, values, lane).simd_le(splat(simd, reach)).to_bitmask() << lane;
+    }
+    lanes
+}
+
+/// The lanes of a strip that are no more than their own reach.
+#[inline(always)]
+pub(super) fn within_each<T: Real, S: Simd>(simd: S, values: &[T], reaches: &[T]) -> u64 {
+    let (values, reaches, mut lanes) = (&values[..STRIP], &reaches[..STRIP], 0);
+    for lane in vectors::<T, S>(simd, STRIP) {
+        lanes |= load(simd, values, lane).simd_le(load(simd, reaches, lane)).to_bitmask() << lane;
+    }
+    lanes
+}
