@@ -85,8 +85,8 @@ def test_no_other_file_asks_for_a_kind_by_name(name, owners):
     def names_it(tree):
         return any(isinstance(node, ast.Constant) and node.value == name for node in ast.walk(tree))
 
-    # A migration cannot ask today's classes what a metric is.
-    current = [path for path in TREES if "migrations" not in path.parts]
+    # A migration cannot ask today's classes what a metric is, and the plot talks to scikit-learn.
+    current = [path for path in TREES if not {"migrations", "_views.py"} & set(path.parts)]
     assert [path.name for path in current if names_it(TREES[path])] == owners
 
 

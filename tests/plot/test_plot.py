@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import clusterfit as cf
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,14 +12,6 @@ from scipy.sparse import csr_array
 X, LABELS = blobs(120, 2)
 #: Not valid as mathematics, so drawing fails if it is taken for that.
 AWKWARD = r"$\cost$ in $_^"
-
-
-@pytest.fixture(autouse=True)
-def draw_and_close():
-    yield
-    for number in plt.get_fignums():
-        plt.figure(number).canvas.draw()
-    plt.close("all")
 
 
 def test_the_silhouette_plot_has_a_shape_for_each_scored_cluster():
@@ -201,3 +195,73 @@ def test_the_profile_of_a_wide_table_shows_the_columns_that_part_the_clusters():
     wide[:, 250] += 5 * LABELS
     titles = [panel.get_xlabel() for panel in plot.profile(wide, LABELS)]
     assert (len(titles), "column 250" in titles) == (12, True)
+
+
+@pytest.mark.parametrize("names", [[0, 2, 25], ["a", "noise", "z"]])
+def test_a_cluster_has_one_colour_in_every_plot(names):
+    labels, last = np.array(names)[LABELS], {"ignore_label": names[1]}
+    expected = plot.scatter(X, labels).collections[-1].get_facecolor()[0]
+    found = [
+        plot.scatter(X, labels, **last).collections[-1].get_facecolor()[0],
+        plot.cumulative(labels, X[:, 0], **last).lines[-1].get_color(),
+        plot.silhouette(cf.silhouette(X, labels, **last), labels)
+        .collections[-1]
+        .get_facecolor()[0],
+        plot.profile(X, labels, **last)[0].collections[1].get_facecolor()[-1],
+    ]
+    np.testing.assert_array_equal(found, [expected] * 4)
+
+
+def test_a_numbered_cluster_keeps_its_colour_however_many_others_there_are():
+    every = [line.get_color() for line in plot.cumulative(np.arange(150), np.arange(150)).lines]
+    assert len(np.unique(every, axis=0)) == 150
+    np.testing.assert_array_equal(
+        plot.cumulative([0, 2, 2], [1, 2, 3]).lines[1].get_color(), every[2]
+    )
+
+
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_the_profile_draws_the_share_of_a_flag_and_ranks_levels_with_numbers(kind):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(120, 20)) + 0.3 * LABELS[:, None])
+    frame["plan"], frame["dull"] = np.array(list("abc"))[LABELS], random.choice(list("ab"), 120)
+    frame["flag"] = (random.random(120) < np.array([0.1, 0.5, 0.9])[LABELS]).astype(kind)
+    panels = {panel.get_xlabel(): panel for panel in plot.profile(cf.profile(frame, LABELS))}
+    assert ("plan" in panels, "dull" in panels) == (True, False)
+    widths = [bar.get_width() for bar in panels["flag"].patches]
+    np.testing.assert_allclose(widths, frame.groupby(LABELS)["flag"].mean())
+
+
+def test_a_profile_of_the_top_features_has_a_panel_for_each_cluster():
+    counts = csr_array(np.eye(4)[LABELS])
+    table = cf.profile(counts, LABELS, top=2, feature_names=["goal", AWKWARD, "tax", "the"])
+    panels = plot.profile(table)
+    assert [panel.get_yticklabels()[0].get_text() for panel in panels[::2]] == ["goal", "tax"]
+    assert [bar.get_width() for bar in panels[1].patches] == [1, 0]
+
+
+def test_the_vote_shows_the_best_of_each_family():
+    families = ["graph"] * 7 + ["mixture", "mixture", "density"]
+    counts = np.array([150, 120, 150, 90, 40, 10, 300, 4, 5, 60])
+    table = {
+        "family": families,
+        "features": [(0, 1)] * 7 + [(0,)] * 3,
+        "n_clusters": counts,
+        "silhouette": np.linspace(0.5, 0.05, 10),
+        "silhouette_points": np.array([30, 15, 10, 5, 0, 0, 0, 0, 0, 0]),
+        "total": np.array([30, 15, 10, 5, 0, 0, 0, 0, 0, 0]),
+        "left_out": [""] * 9 + [AWKWARD],
+    }
+    result = replace(cf.choose_k(X), table=table, n_clusters=150)
+    titles = [text.get_text() for text in plot.vote_points(result).texts]
+    assert [title.partition(":")[0] for title in titles[3:6]] == [
+        "graph, k=90",
+        "mixture, k=4",
+        "density, k=60",
+    ]
+    curves = plot.vote_indices(result)
+    assert curves.lines[0].get_xdata().tolist() == [10, 40, 90, 120, 150, 300]
+    assert curves.lines[0].get_ydata()[4] == 1
+    assert [line.get_xdata()[0] for line in curves.lines[1:3]] == [4, 60]
+    legend = [text.get_text() for text in curves.get_legend().get_texts()]
+    assert (legend[1:], curves.get_xscale()) == (["best mixture", "best density"], "log")

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .._input.arrays import is_missing
 from .._input.columns import Column, StrayCellError
-from .._input.sparse import SparseRows, as_sparse_rows, is_sparse
+from .._input.containers import is_sparse
+from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_columns, check_shape
 from .._types import Data, Floats, Integers
 from .contrast import contrast_of_levels, contrast_of_numbers, excess_above, standardised_shift

@@ -3,15 +3,16 @@
 from .._results import publish as _publish
 from ._cumulative import cumulative
 from ._profile import profile
-from ._scatter import vote_scatter
+from ._scatter import scatter
 from ._sfc import sfc_path
 from ._silhouette import silhouette
-from ._vote import vote, vote_indices, vote_points
+from ._vote import vote, vote_indices, vote_points, vote_scatter
 from ._zones import zones
 
 __all__ = [
     "cumulative",
     "profile",
+    "scatter",
     "sfc_path",
     "silhouette",
     "vote",

@@ -58,7 +58,8 @@ def cumulative(
     clusters, groups = given.groups()
 
     (ax,) = as_axes(ax, 1)
-    for cluster, rows, color in zip(clusters, groups, cluster_colors(len(groups)), strict=True):
+    colors = cluster_colors(clusters, given.names)
+    for cluster, rows, color in zip(clusters, groups, colors, strict=True):
         rows = rows[np.argsort(times[rows], kind="stable")]
         totals = np.cumsum(amounts[rows], dtype=np.float64)
         shown = np.searchsorted(totals, np.linspace(0, totals[-1], _STEPS))

@@ -60,7 +60,7 @@ def silhouette(
     colors = (
         zone_colors(result.n_zones)[clusters]
         if isinstance(result, ZoneResult)
-        else cluster_colors(len(sizes))
+        else cluster_colors(given.decode(clusters), given.names)
     )
     for part, start, color in zip(
         np.split(ordered, np.cumsum(sizes)[:-1]), starts, colors, strict=True

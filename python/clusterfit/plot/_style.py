@@ -1,12 +1,17 @@
 """What all plots share: their axes, colours and text."""
 
-from collections.abc import Sequence
+import colorsys
+import math
+import numbers
+from collections.abc import Callable, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from numpy.typing import ArrayLike
 
 from .._types import Floats, Integers
 
@@ -17,6 +22,9 @@ _LEAST_FREE_SHARE = 0.4
 _MOST_TICKS = 25
 #: Values that span this factor are drawn on a logarithmic axis.
 _DECADES = 100
+#: matplotlib's ten usual colours, then their light twins, of which grey is kept for noise.
+_TWENTY = plt.get_cmap("tab20")(np.arange(20)).tolist()
+_FIRST_COLORS = [*_TWENTY[::2], *_TWENTY[1:15:2], "black", *_TWENTY[17::2]]
 
 
 def expect(result: object, *kinds: type) -> None:
@@ -45,14 +53,33 @@ def as_axes(
     return axes
 
 
-def cluster_colors(count: int) -> Floats:
-    if count <= 10:
-        return plt.get_cmap("tab10")(np.arange(count))
-    return plt.get_cmap("turbo")(np.linspace(0.05, 0.95, count))
+def cluster_colors(clusters: ArrayLike, among: ArrayLike | None = None) -> Floats:
+    """The colour of each label, which is the same in every plot.
+
+    A whole number always has its own colour. Other labels go by their place `among` all sorted
+    labels, which by default are `clusters`.
+    """
+    labels = np.asarray(clusters).tolist()
+    everything = labels if among is None else np.asarray(among).tolist()
+    if all(isinstance(label, numbers.Real) and label % 1 == 0 for label in everything):
+        return np.array([_color_of(int(label)) for label in labels])
+    places = {label: place for place, label in enumerate(everything)}
+    return np.array([_color_of(places[label]) for label in labels])
+
+
+def _color_of(number: int) -> tuple[float, float, float, float]:
+    if number == -1:
+        # Most tools give noise this label.
+        return to_rgba("lightgrey")
+    if 0 <= number < len(_FIRST_COLORS):
+        return to_rgba(_FIRST_COLORS[number])
+    # Steps of the golden ratio keep any run of numbers far apart in hue.
+    hue = number % 2**32 * (math.sqrt(5) - 1) / 2 % 1
+    return (*colorsys.hls_to_rgb(hue, (0.3, 0.65, 0.45)[number % 3], 0.75), 1)
 
 
 def marker_size(count: int) -> float:
-    return float(np.clip(80_000 / count, 2, 25))
+    return float(np.clip(25_000 / count, 2, 25))
 
 
 def plain_text(name: object) -> str:
@@ -71,7 +98,7 @@ def column_title(name: object) -> str:
     return plain_text(name if isinstance(name, str) else f"column {name}")
 
 
-def legend_above(ax: Axes, title: str | None = None) -> None:
+def legend_above(ax: Axes, title: str | None = None, markerscale: float = 1) -> None:
     """A legend in a band of its own at the top of the axes, where it covers nothing."""
     labels = ax.get_legend_handles_labels()[1]
     if not 0 < len(labels) <= MOST_LEGEND_ENTRIES:
@@ -83,6 +110,7 @@ def legend_above(ax: Axes, title: str | None = None) -> None:
             loc="upper center",
             ncols=n_columns,
             title=title,
+            markerscale=markerscale,
             fontsize="small",
             title_fontsize="small",
             # Opaque, for the lines that cross the whole axes.
@@ -99,13 +127,18 @@ def legend_above(ax: Axes, title: str | None = None) -> None:
     ax.set_ylim(bottom, top)
 
 
-def label_axis(axis: Axis, places: Floats | Integers, names: Sequence[object]) -> None:
+def label_axis(
+    axis: Axis,
+    places: Floats | Integers,
+    names: Sequence[object],
+    text_of: Callable[[object], str] = plain_text,
+) -> None:
     """Ticks for as many of the names as there is room for."""
     shown, room = [0], np.ptp(places) / _MOST_TICKS
     for position in range(1, len(names)):
         if places[position] - places[shown[-1]] >= room:
             shown.append(position)
-    axis.set_ticks(places[shown], [plain_text(names[position]) for position in shown])
+    axis.set_ticks(places[shown], [text_of(names[position]) for position in shown])
 
 
 def show_dates(axis: Axis) -> None:

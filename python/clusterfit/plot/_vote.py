@@ -1,22 +1,33 @@
 """Pictures of a vote."""
 
+import itertools
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from .._data import Dataset, read
 from .._indices.registry import INDICES
+from .._input.columns import Column
+from .._input.containers import has_names, is_sparse
+from .._input.labels import as_labels
 from .._input.options import as_count
-from .._types import Count, Data, Names
+from .._input.tables import as_columns
+from .._types import Count, Data, Floats, Integers, Names
 from .._vote import VoteResult
-from ._scatter import vote_scatter
+from ._scatter import draw_clusters, sparse_columns
 from ._style import as_axes, expect, legend_above, plain_text
 
 #: A candidate with more columns is described by their number.
 _MOST_NAMES = 8
+#: Counts of clusters that span this factor are drawn on a logarithmic axis.
+_WIDE_RANGE = 15
+#: The characters that fit across a panel.
+_LINE = 64
+_FAMILY_MARKERS = "s^DvP"
 _NOTE: dict[str, Any] = {"textcoords": "offset points", "fontsize": "x-small", "clip_on": True}
 
 
@@ -32,50 +43,93 @@ def vote(result: VoteResult, X: Data, *, ax: Sequence[Axes] | None = None) -> tu
 
 
 def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) -> Axes:
-    """Each index against k, for the winner's columns, as a share of its best.
+    """Each index against the number of clusters, as a share of its best value.
 
-    The table has all that is drawn, so `X`, which `vote` and `vote_scatter` take, is not read.
+    The curves follow the winner's columns and family of candidates. The best candidate of each
+    other family has markers of its own. The table has all that is drawn, so `X`, which `vote` and
+    `vote_scatter` take, is not read.
     """
     expect(result, VoteResult)
-    table = result.table
-    rows = np.flatnonzero([features == result.features for features in table["features"]])
-    rows = rows[np.argsort(table["n_clusters"][rows])]
-    counts = table["n_clusters"][rows]
-    curves = {name: table[name][rows] for name in (*result.indices, "gain") if name in table}
+    table, families = result.table, _families(result)
+    counts = table["n_clusters"]
+    alike = np.flatnonzero(
+        [
+            pair == (result.features, families[0])
+            for pair in zip(table["features"], families, strict=True)
+        ]
+    )
+    # The table is sorted, so the first row with each count is the best.
+    curve = alike[np.unique(counts[alike], return_index=True)[1]]
+    rivals = _best_of_each(families)[1:]
+    shown = np.concatenate([curve, rivals])
 
     (ax,) = as_axes(ax, 1)
-    for name, values in curves.items():
-        with np.errstate(divide="ignore", invalid="ignore"):
-            merits, label = (
-                (values, name)
-                if name not in INDICES or INDICES[name]["higher_is_better"]
-                else (1 / values, f"1 / {name}")
-            )
-            shares = merits / np.abs(merits[np.isfinite(merits)]).max(initial=0)
-        ax.plot(counts, shares, "o-", label=plain_text(label))
+    markers = dict(zip(rivals.tolist(), itertools.cycle(_FAMILY_MARKERS)))
+    for name in [name for name in (*result.indices, "gain") if name in table]:
+        label, shares = _shares_of_best(name, table[name], shown)
+        known = curve[~np.isnan(shares[curve])]
+        (line,) = ax.plot(counts[known], shares[known], "o-", markersize=4, label=label)
+        for row, marker in markers.items():
+            ax.plot(counts[row], shares[row], marker, color=line.get_color(), fillstyle="none")
+    for row, marker in markers.items():
+        label = plain_text(f"best {families[row]}")
+        ax.plot([], [], marker, color="black", fillstyle="none", label=label)
     ax.axvline(result.n_clusters, color="black", linestyle=":")
-    ax.set(xlabel="clusters", ylabel="share of the best value", title="The winner's columns")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    title = f"The winner's family: {families[0]}" if families[0] else "The winner's columns"
+    ax.set(xlabel="clusters", ylabel="share of the best value", title=plain_text(title))
+    if counts[shown].max() >= _WIDE_RANGE * counts[shown].min():
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     legend_above(ax)
     return ax
 
 
+def _families(result: VoteResult) -> list[str]:
+    """Of each candidate. The published method has only one, as had release 0.2.0."""
+    return list(result.table.get("family", [""] * len(result.table["total"])))
+
+
+def _best_of_each(families: list[str]) -> Integers:
+    """The first row of each family, in the table's order."""
+    return np.array([families.index(family) for family in dict.fromkeys(families)])
+
+
+def _shares_of_best(name: str, values: Floats, shown: Integers) -> tuple[str, Floats]:
+    """A label, and the values as shares of the best one that is shown, so that higher is better."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if name in INDICES and not INDICES[name]["higher_is_better"]:
+            name, values = f"1 / {name}", 1 / values
+        best = np.abs(values[shown][np.isfinite(values[shown])]).max(initial=0)
+        return plain_text(name), values / best
+
+
 def vote_points(result: VoteResult, *, top: Count = 6, ax: Axes | None = None) -> Axes:
-    """The points of the `top` candidates, by the index that gave them, or why they have none."""
+    """The points of `top` candidates, by the index that gave them, or why they have none.
+
+    They are the best of each family, and then the best of the others.
+    """
     expect(result, VoteResult)
+    table, families = result.table, _families(result)
+    by_priority = dict.fromkeys([*_best_of_each(families).tolist(), *range(len(families))])
+    rows = sorted(itertools.islice(by_priority, as_count(top, "top")))
+    places, reached = np.arange(len(rows)), np.zeros(len(rows))
+
     (ax,) = as_axes(ax, 1)
-    table = result.table
-    rows = np.arange(min(as_count(top, "top"), len(table["total"])))
-    reached = np.zeros(len(rows))
     for index in result.indices:
         points = table[f"{index}_points"][rows]
-        ax.barh(rows, points, 0.3, left=reached, label=plain_text(index))
+        ax.barh(places, points, 0.3, left=reached, label=plain_text(index))
         reached = reached + points
-    for row in rows:
-        title = _title(table["n_clusters"][row], table["features"][row] if result.columns else ())
-        ax.annotate(title, (0, row - 0.17), (2, 0), **_NOTE, va="bottom")
+    for place, row in enumerate(rows):
+        features = table["features"][row] if result.columns else ()
+        title = _title(families[row], table["n_clusters"][row], features)
+        ax.annotate(title, (0, place - 0.17), (2, 0), **_NOTE, va="bottom")
         if reason := table["left_out"][row]:
-            ax.annotate(f"left out: {reason}", (0, row), (2, 0), **_NOTE, va="center", color="grey")
+            note = plain_text(textwrap.shorten(f"left out: {reason}", _LINE, placeholder=" ..."))
+            ax.annotate(note, (0, place), (2, 0), **_NOTE, va="center", color="grey")
     ax.set(
         xlabel="points",
         title="The best candidates",
@@ -87,11 +141,41 @@ def vote_points(result: VoteResult, *, top: Count = 6, ax: Axes | None = None) -
     return ax
 
 
-def _title(n_clusters: int, features: Names) -> str:
-    if not features:
-        return f"k={n_clusters}"
+def _title(family: str, n_clusters: int, features: Names) -> str:
+    title = f"{family}, k={n_clusters}" if family else f"k={n_clusters}"
     if len(features) > _MOST_NAMES:
-        return f"k={n_clusters}: {len(features):,} columns"
-    numbered = "" if any(isinstance(name, str) for name in features) else "columns "
-    title = f"k={n_clusters}: {numbered}{', '.join(map(str, features))}"
-    return plain_text(textwrap.fill(title, 60, max_lines=2, placeholder=" ..."))
+        title += f": {len(features):,} columns"
+    elif features:
+        numbered = "" if any(isinstance(name, str) for name in features) else "columns "
+        title += f": {numbered}{', '.join(map(str, features))}"
+    return plain_text(textwrap.fill(title, _LINE, max_lines=2, placeholder=" ..."))
+
+
+def vote_scatter(result: VoteResult, X: Data, *, ax: Axes | None = None) -> Axes:
+    """`scatter` of the rows of `X` by their predicted cluster.
+
+    It shows two of the winner's columns in the units of `X` if the clusters show there, and else a
+    map of the rows as the vote compared them. Precomputed distances must be those of the vote.
+    """
+    expect(result, VoteResult)
+
+    def as_clustered() -> list[Dataset]:
+        kind = result._projection.whole
+        if not result.columns:
+            return [read(X, kind.metric)]
+        return [Dataset(kind.select(result.columns), result.project(X))]
+
+    labels = as_labels(np.asarray(result.predict(X)))
+    return draw_clusters(labels, _winners_columns(result, X), as_clustered, ax)
+
+
+def _winners_columns(result: VoteResult, X: Data) -> list[Column]:
+    if not result.columns:
+        return []
+    if is_sparse(X):
+        return sparse_columns(X, result.columns, result.features)
+    if has_names(X) and result.features != tuple(result.columns):
+        return as_columns(X, wanted=result.features)[0]
+    everything, _ = as_columns(X)
+    pairs = zip(result.columns, result.features, strict=True)
+    return [everything[position]._replace(name=name) for position, name in pairs]
