@@ -37,8 +37,8 @@ from .._types import Data, Floats, Integers
 from ._pickling import restored_attributes, saved_state
 
 
-class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """What the four share. A subclass supplies `_fit(X, **options)`, which returns the result."""
+class Adapter(BaseEstimator):  # type: ignore[misc]
+    """Keeps a result. A subclass supplies `_fit(X, **options)`, which returns the result."""
 
     result_: Any
     _least_rows = 1
@@ -54,12 +54,6 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         check_is_fitted(self)
         labels: Integers = self.result_.predict(self._validated(X, reset=False))
         return labels
-
-    def transform(self, X: Data) -> Floats:
-        """The distance from each row to each cluster."""
-        check_is_fitted(self)
-        distances: Floats = self.result_.transform(self._validated(X, reset=False))
-        return distances
 
     def _options(self) -> dict[str, Any]:
         """The arguments for the function."""
@@ -143,7 +137,6 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         tags.input_tags.pairwise = not kind.has_columns
         tags.input_tags.sparse = kind.has_columns
         tags.input_tags.allow_nan = kind.has_columns and not kind.is_numeric
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
 
@@ -155,6 +148,21 @@ def _parameters(estimator: type) -> tuple[tuple[str, Any], ...]:
     """
     ours = next(cls for cls in estimator.__mro__ if cls.__module__.startswith("clusterfit."))
     return tuple((each.name, each.default) for each in inspect.signature(ours).parameters.values())
+
+
+class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Adapter):  # type: ignore[misc]
+    """Those that also transform rows into their distances from the clusters."""
+
+    def transform(self, X: Data) -> Floats:
+        """The distance from each row to each cluster."""
+        check_is_fitted(self)
+        distances: Floats = self.result_.transform(self._validated(X, reset=False))
+        return distances
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 class Weighted(Clusterer):
