@@ -30,6 +30,7 @@
 //! The feature `python` adds the bindings of the Python package.
 
 mod matrix;
+mod options;
 mod partition;
 mod real;
 mod runtime;
@@ -56,7 +57,8 @@ mod zone;
 
 pub use cluster::{Communities, Graph, Hdbscan, HdbscanFit, Leiden, Merge, Selection};
 pub use cluster::{
-    KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod,
+    Covariance, GaussianMixture, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit,
+    KMedoidsInit, KMedoidsMethod, Mixture, MixtureFit, MixtureInit,
 };
 pub use error::{Error, Result};
 pub use exec::{Exec, SimdLevel};

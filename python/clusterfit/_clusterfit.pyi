@@ -10,6 +10,7 @@ __all__ = [
     "OPTIMISED",
     "VERSION",
     "Centers",
+    "Gaussians",
     "RunningSums",
     "Source",
     "SparseCenters",
@@ -23,6 +24,7 @@ __all__ = [
     "dense_source",
     "distances",
     "divide",
+    "fit_mixture",
     "geometry",
     "get_num_threads",
     "grow_mixtures",
@@ -187,6 +189,62 @@ def leiden(
 def neighbors(
     source: Source, n_neighbors: int, *, candidates: tuple[int, int], queries: _Selection
 ) -> tuple[Integers, Floats]: ...
+
+# gaussians.rs
+
+class _Parameters(TypedDict):
+    covariance: str
+    centers: Floats
+    units: Floats
+    constant: NDArray[np.bool_]
+    weights: Floats
+    means: Floats
+    covariances: Floats
+
+class _MixtureFit(TypedDict):
+    parameters: _Parameters
+    labels: Integers
+    mean_log_likelihood: float
+    bic: float
+    n_iter: int
+    converged: bool
+
+def fit_mixture(
+    values: Floats,
+    n_clusters: int,
+    *,
+    n_columns: int,
+    covariance: str | None,
+    init: str | Floats | Integers,
+    first_weights: Floats | None,
+    first_covariances: Floats | None,
+    n_init: int | None,
+    max_iter: int,
+    tolerance: float,
+    regularization: float | None,
+    weights: Floats | None,
+    seed: int,
+) -> _MixtureFit: ...
+
+@final
+class Gaussians:
+    def __new__(
+        cls,
+        *,
+        covariance: str,
+        centers: Floats,
+        units: Floats,
+        constant: NDArray[np.bool_],
+        weights: Floats,
+        means: Floats,
+        covariances: Floats,
+    ) -> Self: ...
+    def n_parameters(self) -> int: ...
+    def means(self) -> Floats: ...
+    def covariances(self) -> Floats: ...
+    def predict(self, values: Floats) -> Integers: ...
+    def predict_proba(self, values: Floats) -> Floats: ...
+    def log_densities(self, values: Floats) -> Floats: ...
 
 # indices.rs
 

@@ -1,11 +1,10 @@
-//! k-means and k-medoids.
+//! The clusterers.
 
 pub(crate) mod hdbscan;
 pub(crate) mod kmeans;
 mod kmedoids;
 pub(crate) mod leiden;
 pub(crate) mod linkage;
-#[cfg(feature = "python")]
 pub(crate) mod mixture;
 mod options;
 pub(crate) mod reach;
@@ -17,3 +16,4 @@ pub use kmeans::{KMeans, KMeansFit, KMeansInit};
 pub use kmedoids::{KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod};
 pub use leiden::{Communities, Graph, Leiden};
 pub use linkage::Merge;
+pub use mixture::{Covariance, GaussianMixture, Mixture, MixtureFit, MixtureInit};

@@ -30,7 +30,7 @@ fn integer_shift<T: Real>() -> f64 {
 
 /// Splits the value into 2^e · m, with m between √½ and √2, and sums the series of artanh for m.
 #[inline(always)]
-fn log2<S: Simd, V: SimdFloat<S, Element: Real>>(value: V) -> V {
+pub(crate) fn log2<S: Simd, V: SimdFloat<S, Element: Real>>(value: V) -> V {
     let (bits, bias) = (V::Element::MANTISSA_BITS, f64::from(V::Element::MAX_EXPONENT));
     let (one, shift) = (constant(value, 1.0), constant(value, integer_shift::<V::Element>()));
     let biased =

@@ -1,4 +1,4 @@
-//! Gaussian mixtures. A table arrives column by column, in double precision.
+//! The mixtures of the vote. A table arrives column by column, in double precision.
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -71,7 +71,7 @@ pub fn mixture_evidence(
     steps: usize,
 ) -> PyResult<Evidence> {
     let (table, labels) = (Columns::new(values.as_slice()?, n_columns)?, numbers(&labels)?);
-    let fit = run(py, |exec| Fit::new(&table, &labels, Covariance::Shared, steps, exec))?;
+    let fit = run(py, |exec| Fit::new(&table, &labels, Covariance::Tied, steps, exec))?;
     Ok(Evidence { bic: fit.bic, overlap: fit.overlap })
 }
 

@@ -14,6 +14,7 @@ mod cross;
 mod dense;
 mod distances;
 mod errors;
+mod gaussians;
 mod hdbscan;
 mod indices;
 mod kmeans;
@@ -47,6 +48,8 @@ mod _clusterfit {
     use super::dense::{check_finite, dense_source};
     #[pymodule_export]
     use super::distances::{distances, sums};
+    #[pymodule_export]
+    use super::gaussians::{Gaussians, fit_mixture};
     #[pymodule_export]
     use super::hdbscan::{dense_clusters, reachability_tree};
     #[pymodule_export]

@@ -1,17 +1,15 @@
 //! Linear algebra on matrices as small as a mixture's covariances.
 
+use std::convert::Infallible;
 use std::ops::{Index, IndexMut};
 
-/// Rounding can leave a singular matrix with a pivot at or below zero.
-const LEAST_PIVOT: f64 = 1e-14;
+use super::triangle::{cells, invert_factor};
+pub(crate) use super::triangle::{dot, lower_triangle};
+
 /// Jacobi's method converges quadratically, and its axes only start a search.
 const JACOBI_SWEEPS: usize = 5;
 /// An axis that is still turning after so many steps has a rival that is as good.
 const POWER_STEPS: usize = 20;
-
-pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
-    first.iter().zip(second).map(|(first, second)| first * second).sum()
-}
 
 pub(crate) fn difference(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).map(|(first, second)| first - second).collect()
@@ -21,11 +19,6 @@ fn unit(mut vector: Vec<f64>) -> Vec<f64> {
     let length = dot(&vector, &vector).sqrt().max(f64::MIN_POSITIVE);
     vector.iter_mut().for_each(|entry| *entry /= length);
     vector
-}
-
-/// The cells on and below the diagonal, row by row.
-pub(crate) fn lower_triangle(side: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..side).flat_map(|row| (0..=row).map(move |column| (row, column)))
 }
 
 /// A square matrix.
@@ -84,21 +77,11 @@ impl Square {
 
     /// The inverse of this covariance's Cholesky factor, which maps it to the identity.
     pub fn whitener(&self) -> Self {
-        let mut factor = Self::symmetric(self.side, |_, _| 0.0);
-        let mut inverse = factor.clone();
-        for (row, column) in lower_triangle(self.side) {
-            let known: f64 = (0..column).map(|at| factor[(row, at)] * factor[(column, at)]).sum();
-            let rest = self[(row, column)] - known;
-            factor[(row, column)] = match row == column {
-                true => rest.max(LEAST_PIVOT).sqrt(),
-                false => rest / factor[(column, column)],
-            };
-        }
-        for (row, column) in lower_triangle(self.side) {
-            let known: f64 =
-                (column..row).map(|at| factor[(row, at)] * inverse[(at, column)]).sum();
-            inverse[(row, column)] = (f64::from(row == column) - known) / factor[(row, row)];
-        }
+        let mut triangle: Vec<_> = lower_triangle(self.side).map(|cell| self[cell]).collect();
+        let Ok(()) = invert_factor::<Infallible>(&mut triangle, self.side, || Ok(()));
+        let mut inverse = Self::symmetric(self.side, |_, _| 0.0);
+        lower_triangle(self.side)
+            .for_each(|(row, column)| inverse[(row, column)] = triangle[cells(row) + column]);
         inverse
     }
 

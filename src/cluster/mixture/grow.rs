@@ -1,8 +1,9 @@
 //! Mixtures of ever more components, each started from the one before.
 
 use super::algebra::Square;
+use super::candidate::Fit;
 use super::columns::Columns;
-use super::em::{Covariance, Fit};
+use super::components::Covariance;
 use super::split::split;
 use crate::{Exec, Result, error::ensure, memory};
 
@@ -39,7 +40,7 @@ impl Growth {
         let fit = |start: &[usize], covariance| Fit::new(table, start, covariance, EM_STEPS, exec);
         let axes = Square::diagonal(&vec![1.0; units.len()]).unit_columns();
         let mut k_means = memory::zeroed(table.n_rows)?;
-        let mut fits = vec![fit(&k_means, Covariance::Shared)?];
+        let mut fits = vec![fit(&k_means, Covariance::Tied)?];
         let (mut leaders, mut record, mut stalled) = (vec![0], fits[0].bic, 0);
         while leaders.len() < self.most_components && stalled < self.patience {
             let (leader, mut pair) = (&fits[leaders[leaders.len() - 1]], [None, None]);
@@ -48,7 +49,7 @@ impl Growth {
                 if let Some(labels) =
                     split(&plain, &k_means, &axes, self.least_size, PLAIN_STEPS, exec)?
                 {
-                    *first = Some(fit(&labels, Covariance::Shared)?);
+                    *first = Some(fit(&labels, Covariance::Tied)?);
                     k_means = labels;
                 }
                 Ok(())
@@ -64,7 +65,7 @@ impl Growth {
                         WHITENED_STEPS,
                         exec,
                     )?;
-                    *second = labels.map(|labels| fit(&labels, Covariance::Shared)).transpose()?;
+                    *second = labels.map(|labels| fit(&labels, Covariance::Tied)).transpose()?;
                 }
                 Ok(())
             };
@@ -79,11 +80,11 @@ impl Growth {
         }
         leaders.retain(|&leader| {
             let count =
-                Covariance::Own.count_parameters(fits[leader].n_components, table.n_columns);
+                Fit::count_parameters(Covariance::Full, fits[leader].n_components, table.n_columns);
             self.own_covariances && leader > 0 && count <= table.n_rows
         });
         let freed =
-            exec.map(work, leaders.iter(), |&leader| fit(&fits[leader].labels, Covariance::Own))?;
+            exec.map(work, leaders.iter(), |&leader| fit(&fits[leader].labels, Covariance::Full))?;
         Ok(fits.into_iter().chain(freed).filter(|fit| fit.n_components > 1).collect())
     }
 }

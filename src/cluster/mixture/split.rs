@@ -1,7 +1,7 @@
 //! One more cluster, with no random start: the best cut of a cluster, and then k-means.
 
+use super::candidate::renumber;
 use super::columns::{Cluster, Columns};
-use super::em::renumber;
 use crate::{Error, Exec, KMeans, KMeansInit, Matrix, Metric, Points, Result, memory};
 
 /// The places at which a cluster may be cut along a direction.
