@@ -29,6 +29,7 @@ from ._runtime import build_info, get_num_threads, set_num_threads
 
 if _typing.TYPE_CHECKING:
     from ._methods import (
+        MixtureResult,
         PatternSummaries,
         PatternSummary,
         SFCResult,
@@ -38,6 +39,7 @@ if _typing.TYPE_CHECKING:
         ZoneResult,
         choose_k,
         load,
+        mixture,
         pattern_distances,
         profile,
         sfc,
@@ -65,6 +67,7 @@ __version__ = _core.VERSION
 __all__ = [
     "KMeansResult",
     "KMedoidsResult",
+    "MixtureResult",
     "PatternSummaries",
     "PatternSummary",
     "Result",
@@ -85,6 +88,7 @@ __all__ = [
     "kmedoids",
     "load",
     "medoid_silhouette_score",
+    "mixture",
     "pairwise_distances",
     "pattern_distances",
     "profile",

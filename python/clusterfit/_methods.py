@@ -1,5 +1,6 @@
 """The public names that `import clusterfit` leaves for later. `load` may need any of them."""
 
+from ._cluster.mixture import MixtureResult, mixture
 from ._patterns import PatternSummaries, PatternSummary, pattern_distances, summarize_patterns
 from ._profile import profile
 from ._results import load, publish
@@ -9,6 +10,7 @@ from ._vote import VoteResult, choose_k, vote
 from ._zone import ZoneResult, zone
 
 __all__ = [
+    "MixtureResult",
     "PatternSummaries",
     "PatternSummary",
     "SFCResult",
@@ -18,6 +20,7 @@ __all__ = [
     "ZoneResult",
     "choose_k",
     "load",
+    "mixture",
     "pattern_distances",
     "profile",
     "sfc",

@@ -6,7 +6,14 @@ import pandas as pd
 import pytest
 import reference
 from cases import blobs, same_partition
-from clusterfit.estimators import SFC, KMeans, KMedoids, VoteClustering, make_scorer
+from clusterfit.estimators import (
+    SFC,
+    GaussianMixture,
+    KMeans,
+    KMedoids,
+    VoteClustering,
+    make_scorer,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -25,7 +32,7 @@ def expected_failures(_):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [KMeans(), KMedoids(), SFC(), VoteClustering(max_features=2)],
+    [KMeans(), KMedoids(), GaussianMixture(), SFC(), VoteClustering(max_features=2)],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
