@@ -41,7 +41,7 @@ __all__ = [
     "mixture_evidence",
     "most_likely",
     "nearest_clusters",
-    "reaches",
+    "sample_members",
     "score_candidates",
     "scores",
     "set_num_threads",
@@ -285,7 +285,6 @@ class _KMeansFit(TypedDict):
     labels: Integers
     centers: Floats
     inertia: float
-    reaches: Floats
     n_iter: int
     converged: bool
 
@@ -312,7 +311,6 @@ class _KMedoidsFit(TypedDict):
     labels: Integers
     medoids: Integers
     loss: float
-    reaches: Floats
     n_iter: int
     converged: bool
     method: str
@@ -411,11 +409,11 @@ class RunningSums:
     def totals(self) -> Floats: ...
     def merges(self) -> _Merges: ...
 
-# reach.rs
+# members.rs
 
-def reaches(
-    labels: Integers, distances: Floats, *, weights: Floats | None, n_clusters: int, squared: bool
-) -> Floats: ...
+def sample_members(
+    labels: Integers, *, weights: Floats | None, size: int
+) -> tuple[Integers, Floats]: ...
 
 # zone.rs
 

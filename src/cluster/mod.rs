@@ -5,9 +5,10 @@ pub(crate) mod kmeans;
 mod kmedoids;
 pub(crate) mod leiden;
 pub(crate) mod linkage;
+#[cfg(any(feature = "python", test))]
+pub(crate) mod members;
 pub(crate) mod mixture;
 mod options;
-pub(crate) mod reach;
 mod sample;
 mod seeding;
 

@@ -17,7 +17,6 @@ pub struct Fit<'py> {
     /// Flat, and of the source's float type.
     centers: Bound<'py, PyAny>,
     inertia: f64,
-    reaches: Array<'py, f64>,
     n_iter: usize,
     converged: bool,
 }
@@ -53,7 +52,6 @@ pub fn kmeans<'py>(
             labels: signed(py, fit.labels),
             centers: fit.centers.into_pyarray(py).into_any(),
             inertia: fit.inertia,
-            reaches: fit.reaches.into_pyarray(py),
             n_iter: fit.n_iter,
             converged: fit.converged,
         })

@@ -1,6 +1,5 @@
 //! k-medoids.
 
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, Floats, Numbers, numbers, optional_slice, signed};
@@ -27,7 +26,6 @@ pub struct Fit<'py> {
     labels: Array<'py, isize>,
     medoids: Array<'py, isize>,
     loss: f64,
-    reaches: Array<'py, f64>,
     n_iter: usize,
     converged: bool,
     method: &'static str,
@@ -58,7 +56,6 @@ pub fn kmedoids<'py>(
         labels: signed(py, fit.labels),
         medoids: signed(py, fit.medoids),
         loss: fit.loss,
-        reaches: fit.reaches.into_pyarray(py),
         n_iter: fit.n_iter,
         converged: fit.converged,
         method: METHODS.iter().find(|entry| entry.1 == fit.method).map_or("auto", |entry| entry.0),

@@ -21,9 +21,9 @@ mod kmeans;
 mod kmedoids;
 mod layout;
 mod leiden;
+mod members;
 mod mixture;
 mod neighbors;
-mod reach;
 mod registries;
 mod runtime;
 mod sfc;
@@ -63,11 +63,11 @@ mod _clusterfit {
     #[pymodule_export]
     use super::leiden::leiden;
     #[pymodule_export]
+    use super::members::sample_members;
+    #[pymodule_export]
     use super::mixture::{grow_mixtures, mixture_evidence, most_likely};
     #[pymodule_export]
     use super::neighbors::neighbors;
-    #[pymodule_export]
-    use super::reach::reaches;
     #[pymodule_export]
     use super::registries::{geometry, indices, metrics};
     #[pymodule_export]

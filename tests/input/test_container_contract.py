@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 
 import clusterfit as cf
 import dask
@@ -48,6 +49,7 @@ CALLS = {
     "kmedoids under gower": weighted(cf.kmedoids, 3, metric="gower"),
     "kmedoids under mahalanobis": weighted(cf.kmedoids, 3, metric="mahalanobis"),
     "medoid_silhouette_score": index(cf.medoid_silhouette_score),
+    "mixture": lambda X, hold: cf.mixture(X, 3, sample_weight=hold(WEIGHTS)).means,
     "pairwise_distances": lambda X, hold: cf.pairwise_distances(X),
     "pairwise_distances to others": lambda X, hold: cf.pairwise_distances(HOLED.data, X),
     "profile": lambda X, hold: cf.profile(X, hold(LABELS))["mean"],
@@ -59,6 +61,7 @@ CALLS = {
     "stability": lambda X, hold: cf.stability(X, lambda X: cf.kmeans(X, 4), n_resamples=2).jaccard,
     "vote": weighted(cf.vote, [2, 3]),
     "zone": weighted(cf.zone, 3),
+    "GaussianMixture": lambda X, hold: estimators.GaussianMixture(3).fit(X).predict_proba(X),
     "KMeans": lambda X, hold: estimators.KMeans(3).fit_transform(X, sample_weight=hold(WEIGHTS)),
     "KMedoids": lambda X, hold: estimators.KMedoids(3).fit(X).cluster_centers_,
     "KMedoids under gower": lambda X, hold: estimators.KMedoids(3, "gower").fit_transform(X),
@@ -68,6 +71,8 @@ CALLS = {
 }
 #: These skip a gap. All others refuse it.
 SKIP_GAPS = {"kmedoids under gower", "KMedoids under gower", "profile", "zone"}
+#: A call that refuses a container, with its reason.
+REFUSED = {("GaussianMixture", "sparse"): "sparse input is not supported"}
 #: These take patterns, a path or nothing, and no array of rows.
 WITHOUT_ROWS = {
     "build_info",
@@ -77,8 +82,9 @@ WITHOUT_ROWS = {
     "set_num_threads",
     "summarize_patterns",
 }
+PAIRS = [pair for pair in itertools.product(CALLS, CONTAINERS) if pair not in REFUSED]
 FITS = ["kmeans", "kmedoids under gower", "sfc", "vote", "zone"]
-METHODS = ["predict", "transform", "project", "is_novel"]
+METHODS = ["predict", "transform", "project", "novelty", "is_novel"]
 
 
 @pytest.fixture(autouse=True)
@@ -103,15 +109,19 @@ def test_no_public_function_is_missing():
     assert listed == functions | set(estimators.__all__)
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize(("name", "container"), REFUSED)
+def test_a_refusal_names_its_cause(name, container):
+    with pytest.raises(TypeError, match=REFUSED[name, container]):
+        CALLS[name](CONTAINERS[container](X), np.asarray)
+
+
+@pytest.mark.parametrize(("name", "container"), PAIRS)
 def test_the_result_is_that_of_the_plain_array(name, container):
     hold = CONTAINERS[container]
     assert_allclose(values(CALLS[name](hold(X), hold)), values(plain(name)), atol=1e-9)
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize(("name", "container"), PAIRS)
 def test_a_hidden_cell_is_a_gap(name, container):
     hold = CONTAINERS[container]
     if name in SKIP_GAPS:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._data import Reference
-from .._data.kind import Values
 from .._input.blocks import in_blocks
-from .._novelty import Predictor
+from .._novelty import Novelty, Predictor
 from .._types import Data, Floats, Integers
 
 
@@ -18,6 +17,7 @@ class CenterResult(Predictor):
     labels: Integers
     n_iter: int
     _reference: Reference
+    _novelty: Novelty | None
 
     @property
     def n_clusters(self) -> int:
@@ -37,6 +37,3 @@ class CenterResult(Predictor):
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each centre or medoid."""
         return self._reference.distances(X)
-
-    def _beside_centers(self, X: Data) -> tuple[Values, Reference]:
-        return self._reference.suited_to(X).kind.read(X), self._reference

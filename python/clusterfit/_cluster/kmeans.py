@@ -15,11 +15,13 @@ from .. import _core as core
 from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Reference, read
 from .._errors import TooFewDistinctError
 from .._input.arrays import as_row_numbers, as_weights, flat
+from .._input.blocks import load_rows
 from .._input.containers import is_on_disk
 from .._input.lazy import with_known_shape
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
 from .._input.vectors import as_vectors
+from .._novelty import keep_members
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, RandomState
 from .centers import CenterResult
@@ -29,7 +31,9 @@ from .streamed import label_all, read_rows
 _LOSSES = {"euclidean": SQUARED_EUCLIDEAN, "cosine": COSINE}
 
 
-@saved_as("kmeans", "labels centers inertia n_iter converged", prototypes="_reference")
+@saved_as(
+    "kmeans", "labels centers inertia n_iter converged", prototypes="_reference", novelty="_novelty"
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeansResult(CenterResult):
     """The best run of `kmeans`.
@@ -142,10 +146,13 @@ def kmeans(
                 start = _start(init, sample.kind, n_rows, lambda rows: read_rows(X, rows, loss))
                 found = fit(sample, init=start, weights=shares)
                 labels, inertia = label_all(X, found._reference, weights)
-                return replace(found, labels=labels, inertia=inertia)
+                novelty = keep_members(
+                    sample, labels, weights, lambda rows: sample.kind.read(load_rows(X, rows))
+                )
+                return replace(found, labels=labels, inertia=inertia, _novelty=novelty)
     data = read(X, loss)
     start = _start(init, data.kind, data.n_rows, data.take)
-    return fit(data, init=start, sample_size=size, weights=weights)
+    return fit(data, init=start, sample_size=size, weights=weights, with_novelty=True)
 
 
 def _start(init: Any, kind: Kind, n_rows: int, take: Callable[[Integers], Dataset]) -> str | Floats:
@@ -168,6 +175,7 @@ def fit_kmeans(
     tolerance: float | None = 0.0,
     sample_size: int | None = None,
     weights: Floats | None = None,
+    with_novelty: bool = False,
 ) -> KMeansResult:
     """`kmeans`, for arguments that are checked already."""
     if not isinstance(init, str):
@@ -190,5 +198,5 @@ def fit_kmeans(
     # Roots can round two unequal squares to a tie, so `predict` compares squares as the fit did.
     kind = data.kind
     kind = replace(kind, metric=SQUARED_EUCLIDEAN) if kind.metric.name == "euclidean" else kind
-    reference = Reference(kind, found["centers"], found.pop("reaches"))
-    return KMeansResult(**found, _reference=reference)
+    novelty = keep_members(data, found["labels"], weights) if with_novelty else None
+    return KMeansResult(**found, _reference=Reference(kind, found["centers"]), _novelty=novelty)

@@ -11,12 +11,18 @@ from .. import _core as core
 from .._data import Dataset, as_metric, read
 from .._input.arrays import as_row_numbers, as_weights
 from .._input.options import as_count, as_runs, as_seed
+from .._novelty import keep_members
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState
 from .centers import CenterResult
 
 
-@saved_as("kmedoids", "labels medoids loss method n_iter converged", prototypes="_reference")
+@saved_as(
+    "kmedoids",
+    "labels medoids loss method n_iter converged",
+    prototypes="_reference",
+    novelty="_novelty",
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class KMedoidsResult(CenterResult):
     """The best run of `kmedoids`.
@@ -111,6 +117,7 @@ def kmedoids(
         max_iter=as_count(max_iter, "max_iter", 0),
         weights=weights,
         seed=as_seed(random_state),
+        with_novelty=True,
     )
 
 
@@ -124,6 +131,7 @@ def fit_kmedoids(
     init: str | Integers = "k-medoids++",
     max_iter: int = 300,
     weights: Floats | None = None,
+    with_novelty: bool = False,
 ) -> KMedoidsResult:
     """`kmedoids`, for arguments that are checked already."""
     found: Any = core.kmedoids(
@@ -136,5 +144,5 @@ def fit_kmedoids(
         weights=weights,
         seed=seed,
     )
-    reference = data.keep(found["medoids"], found.pop("reaches"))
-    return KMedoidsResult(**found, _reference=reference)
+    novelty = keep_members(data, found["labels"], weights) if with_novelty else None
+    return KMedoidsResult(**found, _reference=data.keep(found["medoids"]), _novelty=novelty)

@@ -69,22 +69,24 @@ class Dataset:
         kind, values = self.kind.dense(self.values)
         return Dataset(kind.select(columns), values.take(columns, axis=1))
 
-    def keep(self, rows: Integers, reaches: Floats | None = None) -> "Reference":
-        return Reference(*self.kind.keep(self.values, rows), reaches)
+    def keep(self, rows: Integers) -> "Reference":
+        return Reference(*self.kind.keep(self.values, rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, (self.kind, self.values)
 
 
-@saved_as("prototypes", "rows reaches", data="kind")
+@saved_as("prototypes", "rows", data="kind")
 @dataclass(frozen=True, eq=False)
 class Reference:
     """What new rows are compared with: centres, medoids, or the members of clusters."""
 
     kind: Kind
     rows: Values
-    #: If the rows are centres: the distance from each, within which a row is like its cluster.
-    reaches: Floats | None = None
+
+    def read(self, data: Data) -> Values:
+        """New rows, in the form that is compared with the kept ones."""
+        return self.suited_to(data).kind.read(data)
 
     def distances(self, data: Data) -> Floats:
         """New rows by kept rows."""
@@ -114,4 +116,4 @@ class Reference:
         return self.kind.labeller(self.rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reference, (self.kind, self.rows, self.reaches)
+        return Reference, (self.kind, self.rows)

@@ -94,6 +94,10 @@ class Kind(ABC):
         """No more than it takes to compare later data with some rows."""
         return self.take(values, rows)
 
+    def keep_sample(self, values: Values, rows: Integers) -> tuple[Self, Values]:
+        """`keep`, for rows that only serve as examples of what is usual."""
+        return self.keep(values, rows)
+
     def dense(self, values: Values) -> "tuple[Kind, Values]":
         """The same data as an array of floats, if it is numeric, for work on its columns."""
         return self, values

@@ -73,11 +73,29 @@ class Mixed(Numeric):
     def keep(self, values: Floats, rows: Integers) -> tuple[Self, Floats]:
         """Levels that no kept row has are as far from all of them as unknown ones, so they go."""
         kept = values[rows]
+        return self._with_levels(list(kept.T)), kept
+
+    def keep_sample(self, values: Floats, rows: Integers) -> tuple[Self, Floats]:
+        """A level that only one row has may name a person, and says nothing of what is usual."""
+        kept = values[rows]
+        distinct = np.unique(np.nan_to_num(kept, nan=np.inf), axis=0)
+        tallies = (np.unique(column, return_counts=True) for column in distinct.T)
+        return self._with_levels([codes[counts > 1] for codes, counts in tallies]), kept
+
+    def with_levels_of(self, columns: list[int], *others: "Mixed") -> Self:
+        """With only the levels that `others` have, which are kinds of some of these columns."""
+        used: list[list[float]] = [[] for _ in self.codings]
+        for other in others:
+            for column, coding in zip(columns, other.codings, strict=True):
+                used[column] += coding.codes.values() if isinstance(coding, Category) else ()
+        return self._with_levels(list(map(np.array, used)))
+
+    def _with_levels(self, used: list[Floats]) -> Self:
         codings = (
-            coding.narrowed(used) if isinstance(coding, Category) else coding
-            for coding, used in zip(self.codings, kept.T, strict=True)
+            coding.narrowed(codes) if isinstance(coding, Category) else coding
+            for coding, codes in zip(self.codings, used, strict=True)
         )
-        return replace(self, codings=tuple(codings)), kept
+        return replace(self, codings=tuple(codings))
 
     def originals(self, data: Data, rows: Integers) -> Any:
         columns = [column.values[rows] for column in self._columns(data, "X")]

@@ -28,7 +28,11 @@ class Sparse(Numeric):
 
     @classmethod
     def accepts(cls, data: Data, metric: Metric) -> bool:
-        return is_sparse(data) and metric.name in _METRICS and not metric.options
+        return is_sparse(data) and cls.takes(metric)
+
+    @staticmethod
+    def takes(metric: Metric) -> bool:
+        return metric.name in _METRICS and not metric.options
 
     @classmethod
     def fit(

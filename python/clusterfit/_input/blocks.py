@@ -56,14 +56,14 @@ def load_rows(array: Data, rows: Integers) -> NDArray[Any]:
 def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
     """One value a row, from a function of blocks. Of a Dask array, it gives a Dask array."""
     if not is_lazy(data):
-        return _map_blocks(function, data, dtype)
+        return map_blocks(function, data, dtype)
     from dask.delayed import delayed
 
     others = range(1, data.ndim)
     return data.rechunk(dict.fromkeys(others, -1)).map_blocks(
         _map_chunk,
         # As a task of its own, the model goes to each worker once and not with each chunk.
-        delayed(functools.partial(_map_blocks, function, dtype=dtype), traverse=False),
+        delayed(functools.partial(map_blocks, function, dtype=dtype), traverse=False),
         drop_axis=others,
         meta=np.empty(0, dtype),
     )
@@ -84,10 +84,13 @@ def _map_chunk(chunk: Data, function: Callable[..., Any], block_info: Any = None
     return function(chunk, first=0 if np.isnan(first) else int(first))
 
 
-def _map_blocks(function: _Function, data: Data, dtype: DTypeLike, first: int = 0) -> NDArray[Any]:
+def map_blocks(
+    function: _Function, data: Data, dtype: DTypeLike, first: int = 0, height: int | None = None
+) -> NDArray[Any]:
+    """`map_rows`, for data in memory or in a file. Errors number its rows from `first`."""
     count: int = data.shape[0]
     found: NDArray[Any] = np.empty(count, dtype)
-    height = max(count, 1) if is_sparse(data) else _height(data.shape)
+    height = height or (max(count, 1) if is_sparse(data) else _height(data.shape))
     for start in range(0, count, height):
         try:
             found[start : start + height] = function(data[start : start + height])

@@ -21,6 +21,12 @@ class SparseRows:
     values: Floats
     n_columns: int
 
+    @classmethod
+    def of(cls, dense: Floats) -> Self:
+        width, cells = dense.shape[1], np.flatnonzero(dense != 0)
+        starts = cells.searchsorted(np.arange(len(dense) + 1) * width)
+        return cls(starts, cells % width, dense.ravel()[cells], width)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

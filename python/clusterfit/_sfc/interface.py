@@ -10,7 +10,7 @@ import numpy as np
 from .._data import Dataset, Scaling, as_metric, read
 from .._input.options import as_choice, as_count, as_counts, as_flag, as_number, as_seed
 from .._input.tables import check_finite
-from .._novelty import measure_reach
+from .._novelty import keep_members
 from .._types import Count, Data, MetricLike, RandomState, Scale
 from .published import published
 from .result import SFCResult
@@ -147,5 +147,5 @@ def run_sfc(
         method=method,
         _reference=run.data.keep(np.concatenate(list(by_medoid.values()))),
         _scaling=scaling,
-        _centers=measure_reach(run.data, labels),
+        _novelty=keep_members(run.data, labels),
     )

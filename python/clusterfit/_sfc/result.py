@@ -13,7 +13,7 @@ from .._data import Kind, Reference, Scaling
 from .._input.arrays import allocate
 from .._input.blocks import in_blocks
 from .._input.tables import check_finite
-from .._novelty import Predictor
+from .._novelty import Novelty, Predictor
 from .._results import saved_as
 from .._types import Data, Floats, Integers
 from .steps import Step
@@ -24,7 +24,7 @@ from .steps import Step
     "labels medoids silhouette structure_found history method",
     members="_reference",
     scaling="_scaling",
-    novelty="_centers",
+    novelty="_novelty",
 )
 @dataclass(frozen=True, eq=False, repr=False)
 class SFCResult(Predictor):
@@ -56,7 +56,7 @@ class SFCResult(Predictor):
     #: All fitted rows, scaled, cluster after cluster.
     _reference: Reference
     _scaling: Scaling | None
-    _centers: Reference | None = None
+    _novelty: Novelty | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -91,8 +91,8 @@ class SFCResult(Predictor):
         labels = self._stacked_labels(count)
         return core.nearest_clusters(source, labels, new=(0, count), doubtful=count + doubtful)
 
-    def _beside_centers(self, X: Data) -> tuple[Any, Reference | None]:
-        return self._scaled(X)[1], self._centers
+    def _as_clustered(self, X: Data) -> Any:
+        return super()._as_clustered(X) if self._scaling is None else self._scaled(X)[1]
 
     def _scaled(self, X: Data) -> tuple[Kind, Any]:
         """The rows as they were clustered, and their kind."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import _core as core
 from .._cluster.registry import Fit
 from .._data import Dataset
 from .._errors import TooFewDistinctError
-from .._novelty import central_member
 from .._types import Booleans, Floats, Integers
 from .._valleys.coordinates import is_table
 from .candidates import Candidate, Judge
@@ -102,7 +102,7 @@ class Final:
             return None
         rows, medoids = self.sample[self.findings.rows], np.empty(count, np.intp)
         for cluster in range(count):
-            medoids[cluster] = central_member(self.data, rows[best.labels == cluster])
+            medoids[cluster] = _central_member(self.data, rows[best.labels == cluster])
         if len(set(medoids.tolist())) < count:
             return None
         weights = without_outliers(self.weights, self.ordinary)
@@ -130,3 +130,9 @@ def without_outliers(weights: Floats | None, ordinary: Booleans) -> Floats | Non
     if ordinary.all():
         return weights
     return ordinary * (1.0 if weights is None else weights)
+
+
+def _central_member(data: Dataset, members: Integers) -> int:
+    """Nearly the medoid of these rows: the best of up to 128 of them."""
+    some = members[:: -(-len(members) // 128)].copy()
+    return int(some[core.sums(data.source, members=some, queries=some).argmin()])

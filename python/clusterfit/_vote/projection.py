@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .._cluster.registry import Model
 from .._data import Dataset, Kind, Reference, Scaling
 from .._data.kind import Values
+from .._data.mixed import Mixed
 from .._input.tables import check_finite
-from .._novelty import measure_reach
+from .._novelty import Members, keep_members
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names, Scale
 from .._valleys.coordinates import goes_by_columns, is_table, limits_of_quantities
@@ -74,25 +76,20 @@ class Projection:
         names = self.whole.names
         return tuple(self.columns if names is None else (names[column] for column in self.columns))
 
-    def narrowed(self, kept: Model) -> Projection:
+    def narrowed(self, kept: Model, members: Members) -> Projection:
         """With no more of the vote's data, such as its texts, than comparing with `kept` needs."""
         if not isinstance(kept, Reference):
             return self
         if not self.whole.has_columns:
             return replace(self, whole=kept.kind)
-        if self.whole.metric.columns != "mixed":
+        if not isinstance(self.whole, Mixed):
             return self
-        rows = np.full((len(kept.rows), self.whole.n_columns), np.nan)
-        rows[:, self.columns] = kept.rows
-        return replace(self, whole=self.whole.keep(rows, np.arange(len(rows)))[0])
+        kinds: list[Any] = [kept.kind, members.reference.kind]
+        return replace(self, whole=self.whole.with_levels_of(self.columns, *kinds))
 
-    def centers_for(
-        self, model: Model, data: Dataset, labels: Integers, weights: Floats | None
-    ) -> Reference | None:
-        """What tells novel rows, for a model that has no centres of its own."""
-        if isinstance(model, Reference):
-            return None
-        return measure_reach(self.apply(data), labels, weights)
+    def members(self, data: Dataset, labels: Integers, weights: Floats | None) -> Members:
+        """What tells novel rows. Their far values are kept, as those of new rows will be."""
+        return keep_members(replace(self, limits=None).apply(data), labels, weights)
 
     def read(self, X: Data) -> Values:
         """The columns of later data, converted."""

@@ -45,6 +45,7 @@ def published_vote(
     # Again from its seed, since keeping every candidate's labels would cost memory.
     converted = projection.apply(data)
     fit = settings.fit(converted, subset, n_clusters, weights)
+    members = projection.members(data, fit.labels, weights)
     return VoteResult(
         features=table["features"][0],
         n_clusters=n_clusters,
@@ -55,10 +56,10 @@ def published_vote(
         method="published",
         search="exhaustive",
         scored_rows=data.n_rows,
-        _projection=projection.narrowed(fit.model),
+        _projection=projection.narrowed(fit.model, members),
         _model=fit.model,
         _numbers=np.arange(n_clusters),
-        _centers=projection.centers_for(fit.model, data, fit.labels, weights),
+        _novelty=members,
         _silhouettes=some_silhouettes(converted, fit.labels, weights),
     )
 

@@ -13,7 +13,7 @@ from .._cluster.registry import Model
 from .._data import Dataset, Reference
 from .._data.kind import Values
 from .._input.blocks import in_blocks
-from .._novelty import Predictor
+from .._novelty import Novelty, Predictor
 from .._results import saved_as
 from .._types import Data, Floats, Integers, Names
 from .._valleys import VALLEY
@@ -32,7 +32,7 @@ _MOST_SILHOUETTES = 2000
     preparation="_projection",
     model="_model",
     cluster_numbers="_numbers",
-    novelty="_centers",
+    novelty="_novelty",
     sampled_silhouettes="_silhouettes",
 )
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,8 +80,7 @@ class VoteResult(Predictor):
     _model: Model
     #: The number in `labels` of each of the model's clusters.
     _numbers: Integers
-    #: For `is_novel`, unless `_model` has the centres.
-    _centers: Reference | None = None
+    _novelty: Novelty | None = None
     #: Some rows' labels and silhouettes, for the plot. None for one cluster.
     _silhouettes: tuple[Integers, Floats] | None = None
 
@@ -121,10 +120,10 @@ class VoteResult(Predictor):
             return self._numbers[self._model.nearest(X)]
         return self._numbers[self._model.label(self._projection.read(X))]
 
-    def _beside_centers(self, X: Data) -> tuple[Values, Reference | None]:
+    def _as_clustered(self, X: Data) -> Values:
         # Drawn in, a row in another unit would look like any outlier of the fit.
-        values = replace(self._projection, limits=None).read(X)
-        return values, self._model if isinstance(self._model, Reference) else self._centers
+        projection = replace(self._projection, limits=None)
+        return super()._as_clustered(X) if projection.changes_nothing else projection.read(X)
 
     def __repr__(self) -> str:
         n_candidates = len(self.table["total"])

@@ -69,6 +69,7 @@ def robust_vote(
         assert not isinstance(winner, str)
         labels, model = _label_all(data, weights, projection, winner.fit, settings)
 
+    members = projection.members(data, labels, weights)
     numbers = _numbers_by_size(labels, weights, n_clusters)
     return VoteResult(
         features=table["features"][0],
@@ -80,10 +81,10 @@ def robust_vote(
         method="robust",
         search="stepwise" if subsets.listed is None and subsets.count() > 1 else "exhaustive",
         scored_rows=data.n_rows if rows.are_all else rows.scored.n_rows,
-        _projection=projection.narrowed(model),
+        _projection=projection.narrowed(model, members),
         _model=model,
         _numbers=numbers,
-        _centers=projection.centers_for(model, data, labels, weights),
+        _novelty=members,
         _silhouettes=some_silhouettes(final.data, numbers[winner.fit.labels], final.weights),
     )
 

@@ -8,15 +8,18 @@ import numpy as np
 
 from .. import _core as core
 from .._data import Reference, Scaling
-from .._novelty import out_of_reach
+from .._novelty import Novelty, known
 from .._results import saved_as
-from .._types import Booleans, Floats, Integers
+from .._types import Floats, Integers
 from .cells import Cells
 from .components import Components
 
 
 @saved_as(
-    "zone_model", "components scaling min_region", prototypes="reference", zone_numbers="numbers"
+    "zone_model",
+    "components scaling min_region novelty",
+    prototypes="reference",
+    zone_numbers="numbers",
 )
 @dataclass(frozen=True, eq=False)
 class ZoneModel:
@@ -27,6 +30,7 @@ class ZoneModel:
     #: The zone of each of them.
     numbers: Integers
     min_region: int
+    novelty: Novelty | None
 
     def vectors(self, cells: Floats) -> Floats:
         """Cells as the metric takes them."""
@@ -43,13 +47,14 @@ class ZoneModel:
         self.join_small_pieces(zones, cells)
         return zones
 
-    def is_novel(self, cells: Cells) -> Booleans:
-        """On the grid, and false outside."""
+    def scores(self, cells: Cells) -> Floats:
+        """The novelty on the grid, and NaN outside."""
         if not len(cells.values):
-            return np.zeros(cells.inside.shape, bool)
+            return np.full(cells.inside.shape, np.nan)
+        novelty = known(self.novelty)
         with cells.naming_faults():
-            values = self.reference.kind.read(self.vectors(cells.values))
-            return cells.spread(out_of_reach(values, self.reference), False)
+            values = novelty.reference.read(self.vectors(cells.values))
+            return cells.spread(novelty.scores(values), np.nan)
 
     def join_small_pieces(self, zones: Integers, cells: Cells) -> tuple[Integers, Floats]:
         """Changes the grid `zones`. Gives the rows of small pieces, and the loss that each adds."""

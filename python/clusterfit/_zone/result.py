@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._input.containers import count_rows, is_lazy, unwrapped
+from .._novelty import as_share, known
 from .._results import Result, saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .._vote import VoteResult
@@ -81,15 +82,33 @@ class ZoneResult(Result):
             raise ValueError("pieces reach across blocks, so compute the field first")
         return self._map(model.predict, field, mask, np.intp)
 
-    def is_novel(self, field: Data, *, mask: ArrayLike | None = None) -> Booleans:
-        """Which cells of another field are far outside every zone; false outside the mask.
+    def novelty(self, field: Data, *, mask: ArrayLike | None = None) -> Floats:
+        """For each cell of another field, a score that rises with its strangeness; NaN outside.
+
+        It is the distance to the nearest zone, in units of that zone's own spread in each
+        direction. An ordinary cell has about 1.
 
         Parameters
         ----------
         field, mask
             As for `predict`.
         """
-        return self._map(self._fitted().is_novel, field, mask, np.bool_)
+        return self._map(self._fitted().scores, field, mask, np.float64)
+
+    def is_novel(
+        self, field: Data, share: float = 0.01, *, mask: ArrayLike | None = None
+    ) -> Booleans:
+        """Which cells of another field are unlike every zone; false outside the mask.
+
+        Parameters
+        ----------
+        field, mask
+            As for `predict`.
+        share
+            About this share of ordinary cells is flagged too.
+        """
+        limit = known(self._fitted().novelty).limit(as_share(share))
+        return self.novelty(field, mask=mask) > limit
 
     def _map(
         self, function: Callable[[Cells], NDArray[Any]], field: Data, mask: Any, dtype: type

@@ -14,6 +14,7 @@ from .._data import Dataset, Metric, Scaling, as_metric, kind_of_arrays, read
 from .._input.containers import is_lazy, unwrapped
 from .._input.lazy import with_known_shape
 from .._input.options import as_count, as_counts, as_flag, as_seed
+from .._novelty import keep_members
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState, Scale
 from .cells import Cells, aligned, as_field
 from .components import Components
@@ -147,7 +148,12 @@ def _zone_cells(
     medoids, loss = cells.values[fit.medoids], fit.loss
     order = _by_norm(cells.components.as_vectors(medoids))
     model = ZoneModel(
-        cells.components, scaling, fit._reference, np.argsort(order), request.min_region
+        cells.components,
+        scaling,
+        fit._reference,
+        np.argsort(order),
+        request.min_region,
+        keep_members(data, fit.labels, weights),
     )
     labels = model.numbers[fit.labels]
     del fit

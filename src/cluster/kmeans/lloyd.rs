@@ -3,7 +3,6 @@
 //! Means follow the few rows that change cluster rather than being summed anew, which leaves the
 //! result as it is.
 
-use crate::cluster::reach::reaches;
 use crate::real::greater;
 use crate::weights::Weights;
 use crate::{Error, Real, Result, memory};
@@ -23,8 +22,6 @@ pub struct KMeansFit<T> {
     pub centers: Vec<T>,
     /// The weighted sum of squared distances to the nearest centre.
     pub inertia: f64,
-    /// For each cluster, the squared distance within which a new row is like its members.
-    pub reaches: Vec<f64>,
     /// The iterations that the run took.
     pub n_iter: usize,
     /// Whether it stopped before `max_iter` forced it to.
@@ -159,7 +156,6 @@ impl<'a, C: Centers> Lloyd<'a, C> {
         let squares = self.centers.distances(&self.labels)?;
         let inertia = self.weights.total(&squares);
         Ok(KMeansFit {
-            reaches: reaches(&self.labels, &squares, self.weights, self.n_clusters, true)?,
             labels: self.labels,
             centers: self.centers.into_values()?,
             inertia,

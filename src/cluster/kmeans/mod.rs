@@ -18,7 +18,6 @@ use self::form::{Form, Rows, Seeds, Start};
 pub use self::lloyd::KMeansFit;
 use self::lloyd::{Assignment, Lloyd, Stop};
 use crate::cluster::options::{Random, check_options};
-use crate::cluster::reach::reaches;
 use crate::cluster::sample::Sample;
 use crate::exec::lock;
 use crate::source::rescaled;
@@ -132,7 +131,6 @@ impl<T: Real> KMeans<'_, T> {
                 (0..count).map(|row| 2.0 * (given.get(row) - weights.get(row))).sum::<f64>();
         }
         fit.inertia = points.unit().times(weights.unit).apply(fit.inertia);
-        fit.reaches.iter_mut().for_each(|reach| *reach = points.unit().apply(*reach));
         if points.coordinate_unit() != Scale(0) {
             fit.centers = rescaled(&fit.centers, points.coordinate_unit())?;
         }
@@ -161,8 +159,7 @@ impl<T: Real> KMeans<'_, T> {
             fit => fit?,
         };
         let (labels, squares) = points.label(&fit.centers, exec)?;
-        let reaches = reaches(&labels, &squares, weights, self.n_clusters, true)?;
-        Ok(Some(KMeansFit { labels, inertia: weights.total(&squares), reaches, ..fit }))
+        Ok(Some(KMeansFit { labels, inertia: weights.total(&squares), ..fit }))
     }
 
     fn best_run(

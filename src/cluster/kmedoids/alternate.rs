@@ -1,11 +1,9 @@
 //! Alternating k-medoids (Park and Jun 2009, doi:10.1016/j.eswa.2008.01.039).
 
 use crate::cluster::options::Progress;
-use crate::cluster::reach::reaches;
-use crate::metric::formula::Geometry;
 use crate::reduce::nearest::Assignment;
 use crate::weights::Weights;
-use crate::{Exec, Objects, Real, Result, Source, memory};
+use crate::{Exec, Objects, Real, Result, Source};
 
 /// Medoids, and every object with the nearest of them.
 pub(super) struct Clusters<'a, T> {
@@ -61,15 +59,6 @@ impl<'a, T: Real> Clusters<'a, T> {
             }
         }
         Ok(Progress { n_iter: max_iter, converged: false })
-    }
-
-    pub fn reaches(&self) -> Result<Vec<f64>> {
-        let (Assignment { labels, distances }, unit) = (&self.assignment, self.source.unit());
-        let squared =
-            self.source.as_points().is_some_and(|points| points.geometry() == Geometry::Squared)
-                || self.source.as_sparse().is_some_and(|points| points.measure.is_squared());
-        let found = reaches(labels, distances, self.weights, self.medoids.len(), squared)?;
-        memory::collect(found.into_iter().map(|reach| unit.apply(reach)))
     }
 
     /// The exact medoid of each cluster as it stands.

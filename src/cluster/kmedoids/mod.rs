@@ -80,8 +80,6 @@ pub struct KMedoidsFit {
     pub medoids: Vec<usize>,
     /// The weighted sum of distances to the nearest medoid.
     pub loss: f64,
-    /// For each cluster, the distance from its medoid within which a new row is like its members.
-    pub reaches: Vec<f64>,
     /// The passes that the run took.
     pub n_iter: usize,
     /// Whether it stopped before `max_iter` forced it to.
@@ -162,7 +160,6 @@ impl KMedoids<'_> {
             };
             let loss = source.unit().times(weights.unit).apply(clusters.loss);
             Ok(KMedoidsFit {
-                reaches: clusters.reaches()?,
                 labels: clusters.assignment.labels,
                 medoids: clusters.medoids,
                 loss,

@@ -97,7 +97,8 @@ def _sfc(old: Fields) -> Fields:
 
 
 def _vote(old: Fields) -> Fields:
-    model, steps = _OPENED[old["_fit"]]["_reference"].fields, old["_projection"]
+    fit = _OPENED[old["_fit"]]
+    model, steps = fit["_reference"].fields, old["_projection"]
     if steps is None:
         whole = model["kind"]
         projection = {"whole": whole, "columns": list(range(whole.fields["n_columns"]))}
@@ -110,6 +111,8 @@ def _vote(old: Fields) -> Fields:
         "scored_rows": len(old["labels"]),
         "_projection": Record("Projection", projection),
         "_model": Record("Reference", model),
+        # No field of version 2: the next migration takes it for the clusters' spread.
+        "winner_loss": (fit.get("inertia", fit.get("loss")), "inertia" in fit),
         "_numbers": np.arange(old["n_clusters"]),
     }
 

@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..tree import Record
+
+Fields = dict[str, Any]
 
 #: For each class of 0.2.0: its tag in version 3, and its fields that have another name there.
 _RENAMED: dict[str, tuple[str, dict[str, str]]] = {
@@ -65,7 +69,69 @@ def upgrade_record(old: Record) -> Record:
     if old.tag in ("Callable", "Objects"):
         # It only mattered during a fit.
         fields.pop("skipped", None)
+    if old.tag in _NOVELTY:
+        _NOVELTY[old.tag](fields)
+    if old.tag == "Reference" and fields.get("reaches") is None:
+        # Any others are taken out by the result that holds them.
+        fields.pop("reaches", None)
     return Record(tag, fields)
+
+
+def _radii(
+    prototypes: Record, labels: Any, loss: float | None, of_squares: bool = False
+) -> Record | None:
+    """`labels` number the prototypes, and `loss` sums the distances to them, or their squares."""
+    rows, reaches = prototypes.fields["rows"], prototypes.fields.pop("reaches", None)
+    if loss is None and reaches is None:
+        return None
+    n_clusters = len(rows.fields["starts"]) - 1 if isinstance(rows, Record) else len(rows)
+    metric = prototypes.fields["data"].fields["metric"].fields["name"]
+    power = 0.5 if of_squares and metric == "euclidean" else 1
+    fields = {
+        "prototypes": prototypes,
+        "counts": np.bincount(labels, minlength=n_clusters)[:n_clusters],
+        "reaches": reaches,
+        "mean_loss": None if loss is None else float(loss / len(labels)) ** power,
+    }
+    return Record("radii", fields)
+
+
+def _centers_novelty(fields: Fields) -> None:
+    loss = fields.get("inertia", fields.get("loss"))
+    fields["novelty"] = _radii(fields["prototypes"], fields["labels"], loss, "inertia" in fields)
+
+
+def _sfc_novelty(fields: Fields) -> None:
+    """It holds all of its rows, cluster after cluster, unless it was given only their distances."""
+    members, labels, centers = fields["members"], fields["labels"], fields.get("novelty")
+    if members.fields["data"].tag != "precomputed_data":
+        fields["novelty"] = Record("members", {"rows": members, "labels": np.sort(labels)})
+    else:
+        fields["novelty"] = centers and _radii(centers, labels, None)
+
+
+def _vote_novelty(fields: Fields) -> None:
+    prototypes = fields.get("novelty") or fields["model"]
+    labels = np.argsort(fields["cluster_numbers"])[fields["labels"]]
+    # The winner is the first row of the table.
+    listed = fields["table"].get("loss", [None])[0], fields["model"].tag == "mixture_model"
+    fields["novelty"] = _radii(prototypes, labels, *fields.pop("winner_loss", listed))
+
+
+def _zone_novelty(fields: Fields) -> None:
+    if model := fields.get("model"):
+        zones = np.asarray(fields["labels"])
+        labels = np.argsort(model.fields["zone_numbers"])[zones[zones >= 0]]
+        model.fields["novelty"] = _radii(model.fields["prototypes"], labels, fields["loss"])
+
+
+_NOVELTY = {
+    "KMeansResult": _centers_novelty,
+    "KMedoidsResult": _centers_novelty,
+    "SFCResult": _sfc_novelty,
+    "VoteResult": _vote_novelty,
+    "ZoneResult": _zone_novelty,
+}
 
 
 def upgrade_estimator(state: dict[str, Any]) -> dict[str, Any]:
