@@ -60,12 +60,19 @@ pub(crate) fn collect<T>(source: impl IntoIterator<Item = T>) -> Result<Vec<T>> 
 /// Appends to a list whose final length is not known.
 #[inline(always)]
 pub(crate) fn push<T: Copy>(items: &mut Vec<T>, item: T) -> Result<()> {
-    if items.len() == items.capacity() {
-        let mut larger = reserved((2 * items.len()).max(16))?;
-        larger.extend_from_slice(items);
+    make_room(items, 1)?;
+    items.push(item);
+    Ok(())
+}
+
+/// Makes sure that `count` more items can be appended without allocating.
+#[inline(always)]
+pub(crate) fn make_room<T>(items: &mut Vec<T>, count: usize) -> Result<()> {
+    if items.capacity() - items.len() < count {
+        let mut larger = reserved((items.len() + count).max(2 * items.len()).max(16))?;
+        larger.append(items);
         *items = larger;
     }
-    items.push(item);
     Ok(())
 }
 

@@ -54,18 +54,23 @@ impl<T: Real> CodedCenters<'_, T> {
             labels,
             exec,
             hits: [(0, 0.0); BLOCK],
-            contested: Vec::with_capacity(4 * objects.len()),
+            contested: memory::reserved(4 * objects.len())?,
             latest: [NONE; BLOCK],
             n_contested: [0; BLOCK],
-            survivors: Vec::with_capacity(objects.len()),
-            unsettled: Vec::new(),
-            rivals: Vec::new(),
+            survivors: Vec::new(),
+            unsettled: memory::reserved(objects.len())?,
+            rivals: memory::reserved(self.centers.n_objects())?,
         };
         let labelled = search.bounds.upper.map(|upper| upper < f32::MAX);
         search.screen(codes)?;
         search.link();
+        // A row lists its present centre, and at most all the lanes of the strips that it contests.
+        let most = |row: usize| 1 + LANES * search.n_contested[row].min(MAX_STRIPS);
+        let crowd = 2 + search.n_centers() / CROWDED;
+        let room = (0..objects.len()).map(|row| most(row).min(crowd)).sum::<usize>();
+        search.survivors = memory::reserved(room + 1 + LANES * MAX_STRIPS)?;
+        let mut open = memory::reserved(objects.len())?;
         dispatch!(exec.level, simd => {
-            let mut open = Vec::with_capacity(objects.len());
             for (row, &labelled) in labelled[..objects.len()].iter().enumerate() {
                 if search.n_contested[row] > 0 && let Some(survivors) = search.shortlist(simd, row, labelled) {
                     open.push((row, survivors));
@@ -130,6 +135,7 @@ impl<T: Real> Search<'_, T> {
                     exec.check()?;
                 }
                 let rows = &rows[..n_rows];
+                memory::make_room(&mut self.contested, n_rows)?;
                 estimate(codes, rows, panel, strip, &mut lines);
                 dispatch!(exec.level, simd => self.absorb(simd, codes, rows, &lines, group, strip));
             }
