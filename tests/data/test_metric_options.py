@@ -97,3 +97,13 @@ def test_options_reach_every_function(name):
         expected = EVERYTHING[name](rows * weights, labels, metric="manhattan")
         np.testing.assert_allclose(numbers(found), numbers(expected))
     assert not np.array_equal(numbers(found), numbers(EVERYTHING[name](rows, labels, metric="l1")))
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_weights_whose_sum_overflows_still_shape_the_metric(metric):
+    rows, weights = np.random.default_rng(0).normal(size=(30, 2)), 1.0 + np.arange(30) ** 2
+    scores = [
+        cf.silhouette_score(rows, np.arange(30) % 2, metric=metric, sample_weight=weights * unit)
+        for unit in (1e100, 1e305)
+    ]
+    assert scores[1] == pytest.approx(scores[0])

@@ -13,6 +13,9 @@ from .._types import Booleans, Data, Floats, Integers, Names
 from .metrics import Metric
 from .numeric import Numeric, stand_ins
 
+#: Larger weights are scaled down to this, so that their sum is finite. Only their ratios matter.
+_HUGE_WEIGHT = 2.0**500
+
 
 @dataclass(frozen=True, eq=False)
 class Estimated(Numeric):
@@ -57,6 +60,8 @@ class Estimated(Numeric):
         values, names = as_table(data)
         values = values[stand_ins(ignored, len(values))]
         check_finite(values, names)
+        if weights is not None and _HUGE_WEIGHT < weights.max(initial=0) < np.inf:
+            weights = weights / (weights.max() / _HUGE_WEIGHT)
         # Faulty labels and weights are left to the core, which names the fault.
         if weights is None or len(weights) != len(values) or not 0 < weights.sum() < np.inf:
             weights = np.ones(len(values))
