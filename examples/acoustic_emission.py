@@ -1,22 +1,33 @@
 """Group acoustic-emission hits, and find the features that separate them.
 
 python examples/acoustic_emission.py hits.csv peak_freq rise_time amplitude energy counts
-python examples/acoustic_emission.py hits.csv peak_freq energy --separator ';' --decimal ','
+python examples/acoustic_emission.py hits.csv peak_freq energy --decimal ','
 """
 
 import argparse
 import time
+from typing import Any
 
 import clusterfit as cf
 import pandas as pd
 
 
+def read_table(path: str, separator: str, **options: Any) -> pd.DataFrame:
+    table = pd.read_csv(path, sep=separator, skipinitialspace=True, index_col=False, **options)
+    return table.rename(columns=str.strip)
+
+
+def find_separator(path: str, features: list[str]) -> str:
+    """The one with which the header has most of the features. A name may hold any of the others."""
+    return max(
+        ",;\t|", key=lambda mark: read_table(path, mark, nrows=0).columns.isin(features).sum()
+    )
+
+
 def read_hits(path: str, features: list[str], separator: str, decimal: str) -> pd.DataFrame:
     advice = f"If {separator!r} is not its separator, pass --separator, such as ';' or '\\t'"
     try:
-        table = pd.read_csv(
-            path, sep=separator, decimal=decimal, skipinitialspace=True, index_col=False
-        ).rename(columns=str.strip)
+        table = read_table(path, separator, decimal=decimal)
     except pd.errors.ParserError as error:
         raise ValueError(f"{str(error).strip()}. {advice}") from None
     if missing := [feature for feature in features if feature not in table]:
@@ -30,7 +41,7 @@ def main() -> None:
     )
     parser.add_argument("path", help="a CSV file with a header and one hit a row")
     parser.add_argument("features", nargs="+", help="the columns to choose from")
-    parser.add_argument("--separator", default=",", help=r"between columns; \t is a tab")
+    parser.add_argument("--separator", help=r"between columns, by default found; \t is a tab")
     parser.add_argument("--decimal", default=".", help="the decimal mark")
     parser.add_argument("--log", nargs="+", default=[], help="columns to take the logarithm of")
     parser.add_argument("--method", choices=["robust", "published"], default="robust")
@@ -40,7 +51,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     try:
-        separator = arguments.separator.replace(r"\t", "\t")
+        separator = arguments.separator or find_separator(arguments.path, arguments.features)
+        separator = separator.replace(r"\t", "\t")
         hits = read_hits(arguments.path, arguments.features, separator, arguments.decimal)
         start = time.perf_counter()
         result = cf.vote(

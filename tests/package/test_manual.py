@@ -143,3 +143,12 @@ def test_examples_take_a_separator_and_say_when_they_need_one(
     assert "--separator" in capsys.readouterr().err
     run("--separator", separator.replace("\t", r"\t"))
     assert "Result(" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+def test_the_acoustic_example_finds_the_separator(separator, monkeypatch, capsys):
+    names = ["energy, eu", "rise time, us", "peak, kHz"]
+    pd.DataFrame(blobs(120, 3)[0], columns=names).to_csv("hits.txt", sep=separator, index=False)
+    monkeypatch.setattr(sys, "argv", ["acoustic_emission.py", "hits.txt", *names])
+    runpy.run_path(str(ROOT / "examples" / sys.argv[0]), run_name="__main__")
+    assert "120 hits" in capsys.readouterr().out
