@@ -9,13 +9,21 @@ permissions:
   contents: read
 
 jobs:
+  # With the newest libraries, and then with the oldest that pyproject.toml allows.
   checks:
     runs-on: ubuntu-24.04
+    env:
+      # The oldest Rust that Cargo.toml allows. Each later clippy brings new warnings.
+      RUSTUP_TOOLCHAIN: 1.95.0
     steps:
       - uses: actions/checkout@v6
+        with:
+          # The manuals of earlier releases are tested from the history.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: bash .ci/run
 
   wheels:

@@ -3,6 +3,7 @@
 import clusterfit as cf
 import numpy as np
 import pytest
+import sklearn
 from clusterfit.estimators import SFC, KMeans, KMedoids, VoteClustering, make_scorer
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -29,6 +30,7 @@ def test_a_frozen_pipeline_is_scored_in_the_space_that_it_clustered():
     assert make_scorer()(FrozenEstimator(pipeline), X) == pytest.approx(expected)
 
 
+@pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="it gives scorers no weights")
 def test_a_search_passes_its_weights_to_each_scorer():
     weights, rows = 1.0 + np.arange(90) % 4, np.arange(90)
     scoring = {name: make_scorer(name) for name in ("silhouette", "calinski_harabasz")}
