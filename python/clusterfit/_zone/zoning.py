@@ -161,8 +161,8 @@ def _zone_cells(
     if request.min_region > 1:
         rows, added = model.join_small_pieces(zones, cells)
         # Under huge weights the loss is infinite, as that of the fit is.
-    with np.errstate(over="ignore"):
-        loss += float(added.sum() if weights is None else added @ weights[rows])
+        with np.errstate(over="ignore"):
+            loss += float(added.sum() if weights is None else added @ weights[rows])
         labels = zones[cells.inside]
         if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise ValueError(f"min_region={request.min_region} leaves one zone; pass a smaller one")
