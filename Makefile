@@ -29,7 +29,7 @@ test-oldest: build .venv-oldest/ready
 
 lint: build .venv/group-test .venv/group-lint
 	# Not `cargo fmt`, which misses the files that a registry's macro declares.
-	rustfmt --check --edition 2024 $(filter %.rs,$(SOURCES)) benches/*/*.rs examples/*.rs
+	rustfmt --check --edition 2024 $(filter %.rs,$(SOURCES)) tests/*.rs benches/*/*.rs examples/*.rs
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	# As a Rust dependency, without the bindings.
 	cargo clippy --locked -- -D warnings

@@ -1,6 +1,6 @@
-//! Chooses the number of clusters by the silhouette, with no Python: `cargo run --example choose_k`.
+//! Chooses the number of clusters in two ways, and labels new rows: `cargo run --example choose_k`.
 
-use clusterfit::{Exec, KMedoids, Matrix, Metric, Partition, Points, Silhouette};
+use clusterfit::{Exec, GaussianMixture, Index, KMedoids, Matrix, Metric, Partition, Points};
 
 fn main() -> clusterfit::Result<()> {
     // Three spirals of 200 points each, row after row.
@@ -13,12 +13,15 @@ fn main() -> clusterfit::Result<()> {
         [[0.0, 0.0], [4.0, 0.0], [2.0, 3.0]].into_iter().flat_map(spiral).collect();
 
     let exec = Exec::default();
-    let points = Points::new(Matrix::new(&values, 2)?, Metric::Manhattan, &exec)?;
+    let (rows, new_rows) = (Matrix::new(&values, 2)?, Matrix::new(&[0.1, 0.2, 3.9, 0.0], 2)?);
+    let points = Points::new(rows, Metric::Manhattan, &exec)?;
     for n_clusters in 2..=5 {
-        let fit = KMedoids::new(n_clusters).fit(&points, &exec)?;
-        let partition = Partition::from_labels(&fit.labels)?;
-        let score = Silhouette::default().compute(&points, &partition, &exec)?.score;
-        println!("k = {n_clusters}: silhouette {score:.3}, medoids at rows {:?}", fit.medoids);
+        let fit = KMedoids::new(n_clusters).seed(7).fit(&points, &exec)?;
+        let score =
+            Index::Silhouette.score(&points, &Partition::from_labels(&fit.labels)?, &exec)?;
+        let bic = GaussianMixture::new(n_clusters).fit(rows, &exec)?.bic;
+        let labels = fit.predict(new_rows, &exec)?;
+        println!("k = {n_clusters}: silhouette {score:.3}, BIC {bic:.0}, new rows in {labels:?}");
     }
     Ok(())
 }

@@ -15,10 +15,34 @@
 //! # Ok::<(), clusterfit::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Cluster, and label new rows | [`KMeans`], [`KMedoids`], [`GaussianMixture`] |
+//! | Cluster by density or on a graph | [`Hdbscan`], [`Leiden`] |
+//! | Judge a clustering | [`Index`], or [`Silhouette`] for the value of each row |
+//! | Compare rows | [`pairwise_distances`], [`neighbors`] |
+//!
+//! # Options
+//!
+//! Start from `new` or `default`, and chain a setter for each option that you change.
+//!
+//! ```
+//! let options = clusterfit::KMedoids::new(3).n_init(4).seed(7);
+//! assert_eq!(options.n_init, Some(4));
+//! ```
+//!
+//! Options, results and enums are `#[non_exhaustive]`, so that later releases can add to them.
+//! They cannot be written as literals:
+//!
+//! ```compile_fail,E0639
+//! let options = clusterfit::KMedoids { seed: 7, ..clusterfit::KMedoids::new(3) };
+//! ```
+//!
 //! # Design
 //!
 //! - **One engine.** Every algorithm reads tiles of dissimilarities from a [`Source`], which is
-//!   [`Points`] or [`SparsePoints`] under a [`Metric`], or a [`Stored`] matrix, so each is written once.
+//!   [`Points`] or [`SparsePoints`] under a [`Metric`], a [`Stored`] matrix, or your own
+//!   function through [`with_distance`]. So each algorithm is written once.
 //! - **One execution argument.** An [`Exec`] carries the threads, the SIMD level, chosen at run
 //!   time, and cancellation. Results have the same bits on any number of threads: blocks have fixed
 //!   sizes, their sums merge in order, and ties go to the lowest index.
@@ -62,7 +86,7 @@ pub use cluster::{
 };
 pub use error::{Error, Result};
 pub use exec::{Exec, SimdLevel};
-pub use index::{Silhouette, Silhouettes, calinski_harabasz, davies_bouldin, dunn};
+pub use index::{Index, Silhouette, Silhouettes, calinski_harabasz, davies_bouldin, dunn};
 pub use matrix::{Matrix, Objects};
 pub use metric::Metric;
 pub use partition::{IGNORED, Partition};
@@ -72,4 +96,9 @@ pub use reduce::nearest::assign;
 pub use reduce::neighbors::{Neighbors, neighbors, neighbors_among};
 pub use reduce::pairwise::{pairwise_distances, pairwise_distances_into};
 use runtime::{error, exec, memory};
-pub use source::{Points, Source, SparseMatrix, SparsePoints, Stored};
+pub use source::{Points, Source, SparseMatrix, SparsePoints, Stored, with_distance};
+
+/// Runs the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

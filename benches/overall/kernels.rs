@@ -43,9 +43,9 @@ fn kernels(criterion: &mut Criterion) -> clusterfit::Result<()> {
         let values: Vec<f64> = (0..ROWS * n_columns).map(|_| random.random()).collect();
         let points = &Points::new(Matrix::new(&values, n_columns)?, Metric::Euclidean, exec)?;
         let mut group = criterion.benchmark_group(format!("{n_columns} columns"));
-        let kmeans = KMeans { n_init: Some(1), max_iter: 10, ..KMeans::new(10) };
+        let kmeans = KMeans::new(10).n_init(1).max_iter(10);
         group.bench_function("k-means", |bencher| bencher.iter(|| kmeans.fit(points, exec)));
-        let kmedoids = KMedoids { n_init: Some(1), max_iter: 1, ..KMedoids::new(10) };
+        let kmedoids = KMedoids::new(10).n_init(1).max_iter(1);
         group.bench_function("swap pass", |bencher| bencher.iter(|| kmedoids.fit(points, exec)));
         group.bench_function("dunn", |bencher| bencher.iter(|| dunn(points, partition, exec)));
         // Each pair takes one square root, and a subtraction and a multiply-add for each column.

@@ -9,6 +9,7 @@ pub(crate) mod linkage;
 pub(crate) mod members;
 pub(crate) mod mixture;
 mod options;
+mod prototypes;
 mod sample;
 mod seeding;
 

@@ -3,7 +3,7 @@
 //! A file has an `ABOUT`, and a `scores` that takes any number of partitions of one source, and
 //! the rows' weights. The partitions are checked, and ignore every row of weight 0.
 
-#![cfg_attr(not(feature = "python"), allow(dead_code, reason = "only Python asks by name"))]
+#![cfg_attr(not(feature = "python"), allow(dead_code, reason = "only Python reads all properties"))]
 
 pub(crate) mod definition;
 mod ratio;
@@ -16,10 +16,33 @@ use crate::{Error, Exec, Partition, Real, Result, Source, memory};
 /// The most clusters that share a pass. Each thread holds 2 kB of sums for each.
 const SHARED_CLUSTERS: usize = 1 << 14;
 
-/// Declares each index's module, and lists it by name.
+/// Declares each index's module, gives it a variant of [`Index`], and lists it by name.
 macro_rules! register {
-    ($($module:ident,)+) => {
+    ($($module:ident as $variant:ident, $doc:literal;)+) => {
         $(pub(crate) mod $module;)+
+
+        /// A measure of how well a partition fits the data.
+        ///
+        /// ```
+        /// use clusterfit::{Exec, Index, Matrix, Metric, Partition, Points};
+        ///
+        /// let exec = Exec::default();
+        /// let rows = Matrix::new(&[0.0, 1.0, 10.0, 11.0], 1)?;
+        /// let points = Points::new(rows, Metric::Euclidean, &exec)?;
+        /// let partition = Partition::from_labels(&[0, 0, 1, 1])?;
+        /// assert_eq!(Index::Dunn.score(&points, &partition, &exec)?, 9.0);
+        /// # Ok::<(), clusterfit::Error>(())
+        /// ```
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Index {
+            $(#[doc = $doc] $variant,)+
+        }
+
+        impl Index {
+            /// Every index.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+        }
 
         pub(crate) const ALL: &[definition::About] = &[$($module::ABOUT),+];
 
@@ -39,12 +62,47 @@ macro_rules! register {
 }
 
 register! {
-    calinski_harabasz,
-    davies_bouldin,
-    dunn,
-    hubert_gamma,
-    medoid_silhouette,
-    silhouette,
+    calinski_harabasz as CalinskiHarabasz, "Variance between clusters over that within; Euclidean only.";
+    davies_bouldin as DaviesBouldin, "How much each cluster overlaps its worst neighbour. Lower is better.";
+    dunn as Dunn, "The least distance between clusters over the largest within one.";
+    hubert_gamma as HubertGamma, "The correlation of distance with being in different clusters.";
+    medoid_silhouette as MedoidSilhouette, "The silhouette with each cluster's medoid in its place.";
+    silhouette as Silhouette, "The mean silhouette. [`Silhouette`] gives that of each row.";
+}
+
+impl Index {
+    /// Its name in the Python package, such as `"davies_bouldin"`.
+    pub fn name(self) -> &'static str {
+        ALL[self as usize].name
+    }
+
+    /// Whether a better partition has a higher score.
+    pub fn higher_is_better(self) -> bool {
+        ALL[self as usize].higher_is_better
+    }
+
+    /// The score of one partition of the objects of `source`.
+    pub fn score<T: Real>(
+        self,
+        source: &dyn Source<T>,
+        partition: &Partition,
+        exec: &Exec,
+    ) -> Result<f64> {
+        Ok(self.scores(source, std::slice::from_ref(partition), None, exec)?[0])
+    }
+
+    /// The score of each partition. They share their distances where that saves time.
+    ///
+    /// A whole number among the `weights` acts as that many copies of its row.
+    pub fn scores<T: Real>(
+        self,
+        source: &dyn Source<T>,
+        partitions: &[Partition],
+        weights: Option<&[f64]>,
+        exec: &Exec,
+    ) -> Result<Vec<f64>> {
+        scores(self.name(), source, partitions, &Weights::new(weights, source.n_objects())?, exec)
+    }
 }
 
 /// The index `name` of each partition.

@@ -1,24 +1,19 @@
 //! A Python function as a source. It is called for a pair when a tile first needs that pair.
 
-use std::ops::Range;
 use std::sync::Mutex;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::source::{Checked, Data, Kind};
 use crate::exec::lock;
-use crate::real::padded;
-use crate::source::Panel;
+use crate::source::function::{Pairs, bad_distance};
 use crate::source::stored::rounding;
-use crate::{Exec, Objects, Result, Scale, Source, memory};
+use crate::{Exec, Source, memory};
 
 /// Up to so many pairs, 2 GB, none is asked for twice. Pages that no pair touches stay free.
 const MAX_REMEMBERED: usize = 1 << 28;
 /// A call takes a microsecond at least.
 const COST: usize = 30_000;
-/// The magnitudes are not known beforehand. In this unit, sums of even the largest stay finite.
-const UNIT: Scale = Scale(64);
 
 struct Function {
     /// Takes the numbers of two objects, the lower first.
@@ -39,20 +34,16 @@ struct Answers {
 }
 
 impl Function {
-    fn distance(&self, answers: &mut Answers, first: usize, second: usize) -> PyResult<f64> {
-        let (low, high) = (first.min(second), first.max(second));
-        if low == high {
-            return Ok(0.0);
-        }
+    fn distance(&self, answers: &mut Answers, low: usize, high: usize) -> PyResult<f64> {
         let slot = answers.remembered.get_mut(high * (high - 1) / 2 + low);
         if let Some(known) = slot.as_deref().filter(|known| known.is_sign_negative()) {
             return Ok(-known);
         }
         let answer: f64 = Python::attach(|py| self.between.bind(py).call1((low, high))?.extract())?;
         if !answer.is_finite() {
-            return Err(refusal(answer, low, high));
+            return Err(bad_distance(answer, low, high).into());
         }
-        let distance = UNIT.inverse().apply(answer.max(0.0)).abs();
+        let distance = answer.max(0.0).abs();
         slot.into_iter().for_each(|slot| *slot = -distance);
         answers.largest = answers.largest.max(answer);
         if answer < answers.least.0 {
@@ -62,15 +53,20 @@ impl Function {
     }
 }
 
-fn refusal(answer: f64, low: usize, high: usize) -> PyErr {
-    PyValueError::new_err(format!(
-        "the metric gave {answer:?} for the rows {low} and {high}; a distance must be finite and not negative"
-    ))
-}
-
 impl Kind<f64> for Function {
     fn source<'a>(&'a self, _: &[&'a [f64]]) -> Box<dyn Source<f64> + 'a> {
-        Box::new(self)
+        let between = |low, high, exec: &Exec| {
+            let answers = &mut *lock(&self.answers);
+            if answers.raised.is_some() {
+                return 0.0;
+            }
+            self.distance(answers, low, high).unwrap_or_else(|error| {
+                answers.raised = Some(error);
+                exec.cancel();
+                0.0
+            })
+        };
+        Box::new(Pairs { count: self.count, cost: COST, between })
     }
 
     fn calls_python(&self) -> bool {
@@ -85,59 +81,7 @@ impl Kind<f64> for Function {
         // Only now is it known whether a negative answer is mere rounding.
         let (least, low, high) = answers.least;
         let rounding = rounding::around_zero(&[answers.largest]);
-        if least < -rounding { Err(refusal(least, low, high)) } else { Ok(()) }
-    }
-}
-
-impl Source<f64> for &Function {
-    fn n_objects(&self) -> usize {
-        self.count
-    }
-
-    fn panel(&self, objects: Objects, _: &Exec) -> Result<Box<dyn Panel<f64> + '_>> {
-        Ok(Box::new(Columns { function: self, objects: memory::collect(objects.iter())? }))
-    }
-
-    fn unit(&self) -> Scale {
-        UNIT
-    }
-
-    fn cost(&self) -> usize {
-        COST
-    }
-
-    fn computes_pairs(&self) -> bool {
-        true
-    }
-}
-
-struct Columns<'a> {
-    function: &'a Function,
-    objects: Vec<usize>,
-}
-
-impl Panel<f64> for Columns<'_> {
-    fn cost(&self) -> usize {
-        COST
-    }
-
-    fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [f64], exec: &Exec) {
-        tile.fill(0.0);
-        let answers = &mut *lock(&self.function.answers);
-        if answers.raised.is_some() {
-            return;
-        }
-        for (row, line) in rows.iter().zip(tile.chunks_exact_mut(padded(columns.len()))) {
-            for (slot, &column) in line.iter_mut().zip(&self.objects[columns.clone()]) {
-                match self.function.distance(answers, row, column) {
-                    Ok(distance) => *slot = distance,
-                    Err(error) => {
-                        answers.raised = Some(error);
-                        return exec.cancel();
-                    }
-                }
-            }
-        }
+        if least < -rounding { Err(bad_distance(least, low, high).into()) } else { Ok(()) }
     }
 }
 

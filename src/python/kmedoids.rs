@@ -4,9 +4,9 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Floats, Numbers, numbers, optional_slice, signed};
 use super::errors::choose;
-use super::source::{Data, with_source};
+use super::source::{Data, with_checked, with_source};
 use crate::source::Subset;
-use crate::{KMedoids, KMedoidsInit, KMedoidsMethod, Objects};
+use crate::{KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod, Objects, Real};
 
 pub const METHODS: [(&str, KMedoidsMethod); 4] = [
     ("auto", KMedoidsMethod::Auto),
@@ -51,15 +51,20 @@ pub fn kmedoids<'py>(
     };
     let (method, weights) = (choose("method", method, &METHODS)?, optional_slice(&weights)?);
     let options = KMedoids { n_clusters, method, init, n_init, max_iter, weights, seed };
-    let fit = with_source!(source, py, |source, exec| options.fit(source, exec))?;
-    Ok(Fit {
+    with_checked!(source, checked => {
+        Ok(describe(py, checked.run(py, |source, exec| options.fit(source, exec))?))
+    })
+}
+
+fn describe<T: Real>(py: Python<'_>, fit: KMedoidsFit<T>) -> Fit<'_> {
+    Fit {
         labels: signed(py, fit.labels),
         medoids: signed(py, fit.medoids),
         loss: fit.loss,
         n_iter: fit.n_iter,
         converged: fit.converged,
         method: METHODS.iter().find(|entry| entry.1 == fit.method).map_or("auto", |entry| entry.0),
-    })
+    }
 }
 
 /// One run of k-medoids on some members, into fewer parts if too few of them are distinct.
@@ -78,14 +83,15 @@ pub fn divide<'py>(
     let (method, init) = (choose("method", method, &METHODS)?, choose("init", init, &STARTS)?);
     let options =
         KMedoids { method, init, n_init: Some(1), max_iter, seed, ..KMedoids::new(n_parts) };
-    let fit = with_source!(source, py, |source, exec| {
+    let labels = with_source!(source, py, |source, exec| {
         Objects::List(members).within(source.n_objects())?;
         // The whole source keeps the shortcuts that a subset hides.
-        if members.iter().copied().eq(0..source.n_objects()) {
+        let fit = if members.iter().copied().eq(0..source.n_objects()) {
             options.fit_at_most(source, exec)
         } else {
             options.fit_at_most(&Subset { source, members }, exec)
-        }
+        };
+        Ok(fit?.labels)
     })?;
-    Ok(signed(py, fit.labels))
+    Ok(signed(py, labels))
 }

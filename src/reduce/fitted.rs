@@ -30,7 +30,6 @@ impl<'a, T: Real> FittedCenters<'a, T> {
 
     /// The nearest centre of each of the caller's rows. They are checked and prepared a block at a
     /// time, so that they are read from memory once and never copied whole.
-    #[cfg(feature = "python")]
     pub fn label_new(&self, matrix: crate::Matrix<T>, exec: &Exec) -> Result<Vec<usize>> {
         let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns);
         let (mut labels, size) = (memory::zeroed(n_rows)?, self.block_size(n_rows));

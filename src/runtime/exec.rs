@@ -21,6 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A family of vector instructions, from narrow to wide.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum SimdLevel {
     /// What every processor of the target has, such as SSE2.
     Baseline,

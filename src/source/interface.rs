@@ -9,7 +9,8 @@ use crate::{Error, Exec, Objects, Real, Result, Scale};
 /// The most rows in a tile.
 pub(crate) const MAX_ROWS: usize = 64;
 
-/// Objects with a symmetric dissimilarity that is never negative: [`Points`] or [`Stored`](crate::Stored).
+/// Objects with a symmetric dissimilarity that is never negative: [`Points`], [`SparsePoints`], a
+/// [`Stored`](crate::Stored) matrix, or your own objects through [`with_distance`](crate::with_distance).
 pub trait Source<T: Real>: Sync {
     /// The number of objects.
     fn n_objects(&self) -> usize;

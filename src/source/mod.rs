@@ -18,6 +18,7 @@
 //! no algorithm knows which it has, except to take a shortcut that coordinates allow.
 
 mod dense;
+pub(crate) mod function;
 mod interface;
 mod magnitude;
 mod points;
@@ -28,11 +29,11 @@ mod subset;
 mod summed;
 
 pub(crate) use dense::PointPanel;
+pub use function::with_distance;
 pub use interface::Source;
 pub(crate) use interface::{MAX_ROWS, Panel};
 pub(crate) use magnitude::rescaled;
 pub use points::Points;
-#[cfg(feature = "python")]
 pub(crate) use points::Purpose;
 pub use sparse::{SparseMatrix, SparsePoints};
 pub use stored::Stored;

@@ -33,7 +33,6 @@ pub struct Points<'a, T: Real> {
 
 /// What points will be used for, which decides how they cope with extreme values.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "python"), expect(dead_code))]
 pub(crate) enum Purpose {
     /// Anything. All rows share a unit, and a cell that is too far for that is refused.
     Any,
@@ -96,13 +95,17 @@ impl<'a, T: Real> Points<'a, T> {
 
     /// New rows in the form and the unit of these. One that is too far for that unit is infinitely
     /// far from all.
-    #[cfg(feature = "python")]
     pub(crate) fn alike<'b>(&self, matrix: Matrix<'b, T>, exec: &Exec) -> Result<Points<'b, T>> {
         let table = Table { name: "X", matrix };
         if let Unit::Power(_) = self.formula.unit() {
             table.check_finite(exec)?;
         }
         let prepared = self.formula.prepare(table, exec)?;
+        ensure!(
+            prepared.n_features == self.n_features,
+            "X has {} columns, unlike the fitted rows",
+            matrix.n_columns
+        );
         let mut points = Points::derived(prepared.values, self.n_features, self.formula.clone());
         points.rescale(self.coordinate_unit)?;
         Ok(points)

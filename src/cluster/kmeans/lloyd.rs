@@ -3,9 +3,10 @@
 //! Means follow the few rows that change cluster rather than being summed anew, which leaves the
 //! result as it is.
 
+use crate::cluster::prototypes::Prototypes;
 use crate::real::greater;
 use crate::weights::Weights;
-use crate::{Error, Real, Result, memory};
+use crate::{Error, Exec, Real, Result, SparseMatrix, memory};
 
 /// Momentum ends once the weighted squared steps of the means are below this share of the loss.
 /// On embeddings the loss is then, on average, that of plain iterations at their fixed point.
@@ -15,7 +16,8 @@ const MOST_WITH_MOMENTUM: usize = 50;
 
 /// The best run of k-means.
 #[derive(Debug, Clone, PartialEq)]
-pub struct KMeansFit<T> {
+#[non_exhaustive]
+pub struct KMeansFit<T: Real> {
     /// The nearest centre of each row.
     pub labels: Vec<usize>,
     /// The centres, row-major.
@@ -26,6 +28,22 @@ pub struct KMeansFit<T> {
     pub n_iter: usize,
     /// Whether it stopped before `max_iter` forced it to.
     pub converged: bool,
+    /// It holds no rows, since the centres of wide sparse data are too large to copy in every fit.
+    pub(super) comparison: Prototypes<T>,
+}
+
+impl<T: Real> KMeansFit<T> {
+    /// The nearest centre of each row, under the metric of the fit.
+    ///
+    /// `rows` is a [`Matrix`](crate::Matrix), or after a sparse fit also a [`SparseMatrix`]. Each
+    /// call prepares the centres, so pass many rows at a time.
+    pub fn predict<'a>(
+        &self,
+        rows: impl Into<SparseMatrix<'a, T>>,
+        exec: &Exec,
+    ) -> Result<Vec<usize>> {
+        self.comparison.with_means(&self.centers, exec)?.label(rows.into(), exec)
+    }
 }
 
 /// The nearest seed of each row that has weight, and the loss with those.
@@ -161,6 +179,7 @@ impl<'a, C: Centers> Lloyd<'a, C> {
             inertia,
             n_iter,
             converged,
+            comparison: Prototypes::Unknown,
         })
     }
 

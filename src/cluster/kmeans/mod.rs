@@ -18,8 +18,10 @@ use self::form::{Form, Rows, Seeds, Start};
 pub use self::lloyd::KMeansFit;
 use self::lloyd::{Assignment, Lloyd, Stop};
 use crate::cluster::options::{Random, check_options};
+use crate::cluster::prototypes::Prototypes;
 use crate::cluster::sample::Sample;
 use crate::exec::lock;
+use crate::options::setters;
 use crate::source::rescaled;
 use crate::weights::Weights;
 use crate::{Error, Exec, Matrix, Real, Result, Scale, Source, error::ensure};
@@ -29,6 +31,7 @@ const FREE_WORK: usize = 1 << 30;
 
 /// Where k-means starts.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum KMeansInit<'a, T> {
     /// Greedy k-means++.
     PlusPlus,
@@ -51,11 +54,13 @@ impl<T> KMeansInit<'_, T> {
 ///
 /// let exec = Exec::default();
 /// let points = Points::new(Matrix::new(&[0.0, 1.0, 10.0, 11.0], 1)?, Metric::Euclidean, &exec)?;
-/// let fit = KMeans { seed: 7, ..KMeans::new(2) }.fit(&points, &exec)?;
+/// let fit = KMeans::new(2).seed(7).fit(&points, &exec)?;
 /// assert_eq!(fit.inertia, 1.0);
+/// assert_eq!(fit.predict(Matrix::new(&[9.0], 1)?, &exec)?, [fit.labels[3]]);
 /// # Ok::<(), clusterfit::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct KMeans<'a, T> {
     /// The number of clusters.
     pub n_clusters: usize,
@@ -76,7 +81,7 @@ pub struct KMeans<'a, T> {
     pub seed: u64,
 }
 
-impl<T: Real> KMeans<'_, T> {
+impl<'a, T: Real> KMeans<'a, T> {
     /// The default options.
     pub fn new(n_clusters: usize) -> Self {
         Self {
@@ -91,21 +96,31 @@ impl<T: Real> KMeans<'_, T> {
         }
     }
 
+    setters! {
+        init: KMeansInit<'a, T>,
+        n_init: usize,
+        max_iter: usize,
+        tolerance: f64,
+        sample_size: usize,
+        weights: &'a [f64],
+        seed: u64,
+    }
+
     /// Clusters dense or sparse points under the Euclidean metric, its square, or cosine.
     ///
     /// Under cosine it is spherical k-means (Dhillon and Modha 2001, doi:10.1023/A:1007612920971):
     /// centres have length one, and the inertia sums cosine distances. Under correlation, it
     /// clusters the normalised rows.
     pub fn fit(&self, source: &dyn Source<T>, exec: &Exec) -> Result<KMeansFit<T>> {
-        if let Some(points) = source.as_sparse() {
-            return self.fit_in(&points.squared("k-means")?, exec);
-        }
-        let points = source.coordinates("k-means")?;
-        points.check_euclidean("k-means")?;
-        self.fit_in(
-            &if points.formula.is_spherical() { points.view() } else { points.squared() },
-            exec,
-        )
+        let fit = if let Some(points) = source.as_sparse() {
+            self.fit_in(&points.squared("k-means")?, exec)?
+        } else {
+            let points = source.coordinates("k-means")?;
+            points.check_euclidean("k-means")?;
+            let spherical = points.formula.is_spherical();
+            self.fit_in(&if spherical { points.view() } else { points.squared() }, exec)?
+        };
+        Ok(KMeansFit { comparison: Prototypes::of(source, &[])?, ..fit })
     }
 
     fn fit_in(&self, points: &impl Form<T>, exec: &Exec) -> Result<KMeansFit<T>> {

@@ -10,12 +10,15 @@ use rand::{RngExt, SeedableRng};
 use self::alternate::Clusters;
 use self::swap::Solution;
 use crate::cluster::options::{Progress, Random, check_options, narrowness};
+use crate::cluster::prototypes::Prototypes;
 use crate::cluster::seeding::{Field, Seeding};
 use crate::matrix::blocks;
+use crate::options::setters;
 use crate::reduce::cached::with_cache;
 use crate::reduce::sums::sums_to;
+use crate::source::function::is_distance;
 use crate::weights::Weights;
-use crate::{Error, Exec, Objects, Real, Result, Source, error::ensure, memory};
+use crate::{Error, Exec, Objects, Real, Result, Source, SparseMatrix, error::ensure, memory};
 
 /// [`KMedoidsMethod::Auto`] swaps among all rows up to this many.
 const FASTERPAM_ROWS: usize = 20_000;
@@ -24,6 +27,7 @@ const RUNS_SIDE_BY_SIDE: usize = 2;
 
 /// How medoids are improved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum KMedoidsMethod {
     /// `FasterPam` up to 20,000 rows and for stored matrices, else `Sampled`.
     Auto,
@@ -37,6 +41,7 @@ pub enum KMedoidsMethod {
 
 /// Where k-medoids starts. Rows that repeat an earlier one are replaced by greedy seeding.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum KMedoidsInit<'a> {
     /// Greedy seeding by distance, as in k-means++.
     PlusPlus,
@@ -52,6 +57,7 @@ pub enum KMedoidsInit<'a> {
 
 /// The options of k-medoids. See the [crate's example](crate).
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct KMedoids<'a> {
     /// The number of clusters.
     pub n_clusters: usize,
@@ -73,7 +79,8 @@ pub struct KMedoids<'a> {
 
 /// The best run of k-medoids.
 #[derive(Debug, Clone, PartialEq)]
-pub struct KMedoidsFit {
+#[non_exhaustive]
+pub struct KMedoidsFit<T: Real> {
     /// The nearest medoid of each row.
     pub labels: Vec<usize>,
     /// The row number of each medoid.
@@ -86,17 +93,58 @@ pub struct KMedoidsFit {
     pub converged: bool,
     /// The method that ran, which is never `Auto`.
     pub method: KMedoidsMethod,
+    prototypes: Prototypes<T>,
 }
 
-impl KMedoids<'_> {
+impl<T: Real> KMedoidsFit<T> {
+    /// The nearest medoid of each row, under the metric of the fit.
+    ///
+    /// `rows` is a [`Matrix`](crate::Matrix), or after a sparse fit also a [`SparseMatrix`].
+    pub fn predict<'a>(
+        &self,
+        rows: impl Into<SparseMatrix<'a, T>>,
+        exec: &Exec,
+    ) -> Result<Vec<usize>> {
+        self.prototypes.label(rows.into(), exec)
+    }
+
+    /// The cluster of one new object, for a fit of stored distances or of your own function.
+    ///
+    /// `distance` gets a medoid's row number, and gives the new object's distance from that row.
+    pub fn predict_with(&self, mut distance: impl FnMut(usize) -> f64) -> Result<usize> {
+        let mut best = (f64::INFINITY, 0);
+        for (cluster, &medoid) in self.medoids.iter().enumerate() {
+            let found = distance(medoid);
+            ensure!(
+                is_distance(found),
+                "the distance to row {medoid} is {found}; it must be finite and not negative"
+            );
+            if found < best.0 {
+                best = (found, cluster);
+            }
+        }
+        Ok(best.1)
+    }
+}
+
+impl<'a> KMedoids<'a> {
     /// The default options.
     pub fn new(n_clusters: usize) -> Self {
         let (method, init) = (KMedoidsMethod::Auto, KMedoidsInit::PlusPlus);
         Self { n_clusters, method, init, n_init: None, max_iter: 300, weights: None, seed: 0 }
     }
 
+    setters! {
+        method: KMedoidsMethod,
+        init: KMedoidsInit<'a>,
+        n_init: usize,
+        max_iter: usize,
+        weights: &'a [f64],
+        seed: u64,
+    }
+
     /// Clusters the objects of `source`.
-    pub fn fit<T: Real>(&self, source: &dyn Source<T>, exec: &Exec) -> Result<KMedoidsFit> {
+    pub fn fit<T: Real>(&self, source: &dyn Source<T>, exec: &Exec) -> Result<KMedoidsFit<T>> {
         let fit = self.fit_at_most(source, exec)?;
         // At loss 0, a medoid that another medoid could serve shows that too few rows are distinct.
         let redundant = fit.loss == 0.0 && !are_distinct(source, &fit.medoids, exec)?;
@@ -112,7 +160,7 @@ impl KMedoids<'_> {
         &self,
         source: &dyn Source<T>,
         exec: &Exec,
-    ) -> Result<KMedoidsFit> {
+    ) -> Result<KMedoidsFit<T>> {
         let count = source.n_objects();
         check_options(self.n_clusters, self.n_init, count)?;
         if let KMedoidsInit::Rows(rows) = self.init {
@@ -160,6 +208,7 @@ impl KMedoids<'_> {
             };
             let loss = source.unit().times(weights.unit).apply(clusters.loss);
             Ok(KMedoidsFit {
+                prototypes: Prototypes::of(source, &clusters.medoids)?,
                 labels: clusters.assignment.labels,
                 medoids: clusters.medoids,
                 loss,
@@ -262,10 +311,10 @@ impl KMedoids<'_> {
         Ok(medoids)
     }
 
-    fn descend<'a, T: Real>(
+    fn descend<'b, T: Real>(
         &self,
-        field: &'a Field<T>,
-        solution: &mut Solution<'a, T>,
+        field: &'b Field<T>,
+        solution: &mut Solution<'b, T>,
     ) -> Result<Progress> {
         if self.method != KMedoidsMethod::Alternate {
             return solution.descend(self.max_iter);
@@ -295,7 +344,7 @@ mod tests {
     const METHODS: [KMedoidsMethod; 3] =
         [KMedoidsMethod::FasterPam, KMedoidsMethod::Alternate, KMedoidsMethod::Sampled];
 
-    fn fit(options: KMedoids) -> Result<KMedoidsFit> {
+    fn fit(options: KMedoids) -> Result<KMedoidsFit<f64>> {
         let (exec, column) = (Exec::default(), [0.0, 0.0, 0.0, 5.0, 5.0, 5.0, 5.0, 9.0, 9.0, 9.0]);
         options.fit(&Points::new(Matrix::new(&column, 1)?, Metric::Manhattan, &exec)?, &exec)
     }

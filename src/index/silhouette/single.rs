@@ -3,6 +3,7 @@
 use super::neighbors::{Clusters, Findings};
 use super::route;
 use super::values::Scorer;
+use crate::options::setters;
 use crate::reduce::sums::ClusterSums;
 use crate::source::for_sums;
 use crate::weights::Weights;
@@ -20,6 +21,7 @@ use crate::{Exec, Matrix, Objects, Partition, Real, Result, Source, Stored, memo
 /// # Ok::<(), clusterfit::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub struct Silhouette<'a> {
     /// Whether a row counts in the mean distance to its own cluster.
     pub include_self: bool,
@@ -31,6 +33,7 @@ pub struct Silhouette<'a> {
 
 /// The silhouettes of the rows that were scored. An ignored row has NaN, and [`IGNORED`](crate::IGNORED) as neighbor.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Silhouettes {
     /// (b - a) / max(a, b), and 0 for a row alone in its cluster.
     pub values: Vec<f64>,
@@ -46,7 +49,13 @@ pub struct Silhouettes {
     pub score: f64,
 }
 
-impl Silhouette<'_> {
+impl<'a> Silhouette<'a> {
+    setters! {
+        include_self: bool,
+        weights: &'a [f64],
+        rows: &'a [usize],
+    }
+
     /// Takes at most n² distances. Squared Euclidean, cosine and correlation take O(nk), and
     /// Manhattan O(n (k + log n)) a column.
     pub fn compute<T: Real>(

@@ -49,6 +49,13 @@ impl<'a, T: Real> SparseMatrix<'a, T> {
         self.structure.map_or(self.values.len() / self.n_columns, |(starts, _)| starts.len() - 1)
     }
 
+    /// The table that this was made from, if every cell is stored.
+    pub(crate) fn as_dense(&self) -> Option<Matrix<'a, T>> {
+        self.structure
+            .is_none()
+            .then_some(Matrix { values: self.values, n_columns: self.n_columns })
+    }
+
     pub(super) fn n_stored(&self) -> usize {
         self.values.len()
     }

@@ -18,9 +18,7 @@ mod tiles;
 
 pub(crate) use inverted::InvertedIndex;
 pub use matrix::SparseMatrix;
-#[cfg(feature = "python")]
-pub(crate) use measure::MEASURES;
-pub(crate) use measure::Measure;
+pub(crate) use measure::{MEASURES, Measure};
 pub use points::SparsePoints;
 pub(crate) use row::Row;
 pub(crate) use slots::Slots;

@@ -75,8 +75,12 @@ impl<T: Real> SparsePoints<T> {
     }
 
     /// Other rows, prepared as these are, to look up in an index of these.
-    #[cfg(feature = "python")]
     pub(crate) fn alike(&self, matrix: SparseMatrix<T>, exec: &Exec) -> Result<Self> {
+        ensure!(
+            matrix.n_columns == self.n_features,
+            "X has {} columns, unlike the fitted rows",
+            matrix.n_columns
+        );
         let tables = &[("X", matrix)];
         let (surveys, unit) = (survey(tables, exec)?, self.coordinate_unit);
         let stored = store(tables, &surveys, self.measure, unit, self.n_columns, exec)?;
