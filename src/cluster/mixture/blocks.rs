@@ -12,6 +12,8 @@ use crate::{Exec, Result};
 /// The rows of a block. Sums across the lanes of a vector are rare at this length, and an odd
 /// number of strips keeps the columns from competing for the same lines of the cache.
 pub(super) const BLOCK: usize = 7 * STRIP;
+/// A large pass over the rows is split into at least so many tasks, enough for as many cores.
+pub(super) const TASKS: usize = 64;
 
 /// Weighted rows in double precision.
 pub(super) struct Blocks {

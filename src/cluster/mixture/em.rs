@@ -1,13 +1,11 @@
 //! Expectation-maximisation (Dempster, Laird and Rubin 1977), for every mixture in the crate.
 
-use super::blocks::{BLOCK, Block, Blocks};
+use super::blocks::{BLOCK, Block, Blocks, TASKS};
 use super::components::{Components, Covariance, Densities, Scratch};
 use super::kernels::{Scores, normalise};
 use super::sums::{Prior, Sums};
 use crate::{Exec, IGNORED, Result, memory};
 
-/// A large pass over the rows is split into at least so many tasks, each with sums of its own.
-const TASKS: usize = 64;
 /// A task has at least this much work, which is far more than setting it up takes.
 const TASK_WORK: usize = 1 << 21;
 /// The sums of all tasks take at most so many values, 256 MB, unless those of one take more.

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::blocks::Blocks;
+use super::blocks::{BLOCK, Blocks, TASKS};
 use crate::exec::SCALAR;
-use crate::matrix::blocks;
 use crate::real::greater;
 use crate::weights::Weights;
 use crate::{Error, Exec, Matrix, Real, Result, memory};
@@ -134,46 +133,48 @@ fn spreads<T: Real>(
     centers: &[f64],
     exec: &Exec,
 ) -> Result<Vec<(f64, f64)>> {
-    /// The columns of one task, which share a cache line.
-    const WIDTH: usize = 8;
-    let total: f64 = counted.iter().map(|&row| weights.get(row)).sum();
-    let mut spreads = memory::filled(centers.len(), (0.0, 0.0))?;
-    let tasks = blocks(0..centers.len(), WIDTH).zip(spreads.chunks_mut(WIDTH));
-    exec.for_each(rows.values.len() * SCALAR, tasks, |(columns, spreads)| {
-        let pairs = |row: usize| {
-            let values = &rows.values[row * rows.n_columns..][columns.clone()];
-            values
-                .iter()
-                .map(|value| value.wide())
-                .zip(&centers[columns.clone()])
-                .take(WIDTH)
-                .enumerate()
-        };
-        let (mut farthest, mut sums, mut squares) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
-        for &row in counted {
-            for (at, (value, center)) in pairs(row) {
-                farthest[at] = greater(farthest[at], (value - center).abs());
+    let (n_columns, work) = (centers.len(), rows.values.len() * SCALAR);
+    let parts = || counted.chunks((counted.len() / TASKS).max(BLOCK));
+    let cells = |row: usize| rows.values[row * n_columns..][..n_columns].iter().zip(centers);
+
+    let mut farthest = memory::zeroed::<f64>(n_columns)?;
+    for part in exec.map(work, parts(), |part| {
+        let mut farthest = memory::zeroed::<f64>(n_columns)?;
+        for &row in part {
+            for (most, (value, center)) in farthest.iter_mut().zip(cells(row)) {
+                *most = greater(*most, (value.wide() - center).abs());
             }
         }
-        // In units of the farthest value, no square overflows.
-        let units =
-            farthest.map(|farthest| if farthest > 0.0 { farthest.min(f64::MAX) } else { 1.0 });
-        for &row in counted {
+        Ok(farthest)
+    })? {
+        farthest
+            .iter_mut()
+            .zip(part)
+            .for_each(|(most, found)| *most = greater(*most, found.min(f64::MAX)));
+    }
+
+    // In units of the farthest value, no square overflows.
+    let units = memory::collect(farthest.iter().map(|&most| if most > 0.0 { most } else { 1.0 }))?;
+    let moments = exec.map(work, parts(), |part| {
+        let mut moments = memory::zeroed::<[f64; 2]>(n_columns)?;
+        for &row in part {
             let weight = weights.get(row);
-            for (at, (value, &center)) in pairs(row) {
-                let offset = offset(value, center, units[at]);
-                sums[at] += weight * offset;
-                squares[at] += weight * offset * offset;
+            for (([sum, squares], &unit), (value, &center)) in
+                moments.iter_mut().zip(&units).zip(cells(row))
+            {
+                let offset = offset(value.wide(), center, unit);
+                *sum += weight * offset;
+                *squares += weight * offset * offset;
             }
         }
-        for (at, spread) in spreads.iter_mut().enumerate() {
-            let variance = squares[at] / total - (sums[at] / total).powi(2);
-            // Very unequal weights can leave the variance to rounding.
-            let deviation = variance.max(f64::EPSILON).sqrt() * units[at];
-            // That of subnormal values can round to 0.
-            *spread = (farthest[at].min(f64::MAX), deviation.clamp(0.0_f64.next_up(), f64::MAX));
-        }
-        Ok(())
+        Ok(moments)
     })?;
-    Ok(spreads)
+    let total: f64 = counted.iter().map(|&row| weights.get(row)).sum();
+    memory::collect((0..n_columns).map(|column| {
+        let mean =
+            |power: usize| moments.iter().map(|part| part[column][power - 1]).sum::<f64>() / total;
+        // Very unequal weights can leave the variance to rounding, and tiny values the product.
+        let deviation = (mean(2) - mean(1) * mean(1)).max(f64::EPSILON).sqrt() * units[column];
+        (farthest[column], deviation.clamp(0.0_f64.next_up(), f64::MAX))
+    }))
 }
