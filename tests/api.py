@@ -28,6 +28,7 @@ CLUSTERERS = {
     "fasterpam": cf.kmedoids,
     "alternate": lambda X, k, **options: cf.kmedoids(X, k, method="alternate", **options),
     "sampled": lambda X, k, **options: cf.kmedoids(X, k, method="sampled", **options),
+    "mixture": cf.mixture,
     "vote": lambda X, k, **options: cf.vote(X, k, min_features=1, **_algorithm(options)),
     "published vote": lambda X, k, **options: cf.vote(
         X, k, min_features=1, method="published", **_algorithm(options)
@@ -47,7 +48,9 @@ EVERYTHING = {
     },
     "pairwise_distances": lambda X, labels, **options: cf.pairwise_distances(X, **options),
 }
-WITH_METRIC = [name for name in EVERYTHING if name not in ("kmeans", "calinski_harabasz_score")]
+WITH_METRIC = [
+    name for name in EVERYTHING if name not in ("kmeans", "mixture", "calinski_harabasz_score")
+]
 WITH_MATRIX = [name for name in WITH_METRIC if name not in ("vote", "published vote", "zone")]
 
 
@@ -60,6 +63,8 @@ def numbers(result):
         "values",
         "within",
         "centers",
+        "means",
+        "bic",
         "inertia",
         "medoids",
         "loss",

@@ -83,7 +83,7 @@ WITHOUT_ROWS = {
     "summarize_patterns",
 }
 PAIRS = [pair for pair in itertools.product(CALLS, CONTAINERS) if pair not in REFUSED]
-FITS = ["kmeans", "kmedoids under gower", "sfc", "vote", "zone"]
+FITS = ["kmeans", "mixture", "kmedoids under gower", "sfc", "vote", "zone"]
 METHODS = ["predict", "transform", "project", "novelty", "is_novel"]
 
 

@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 X, LABELS = blobs(600, 4, gap=4)
 FITS = {
     "kmeans": lambda: cf.kmeans(X, 3),
+    "mixture": lambda: cf.mixture(X, 3),
     "kmedoids": lambda: cf.kmedoids(X, 3, metric="cosine"),
     "sfc": lambda: cf.sfc(X[:150]),
     "choose_k": lambda: cf.choose_k(X[:150], [2, 3]),

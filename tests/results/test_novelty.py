@@ -22,6 +22,7 @@ CENTERS = np.array([[100, 100], [300, 120], [200, 400]])
 FITS = {
     "kmeans": lambda X, **options: cf.kmeans(X, 3, **options),
     "kmedoids": lambda X, **options: cf.kmedoids(X, 3, n_init=1, **options),
+    "mixture": lambda X, **options: cf.mixture(X, 3, **options),
     "sfc": cf.sfc,
     "choose_k": lambda X, **options: cf.choose_k(X, [2, 3], **options),
     "zone": lambda X, **options: cf.zone(X, 3, **options),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core as core
-from .._data import EUCLIDEAN, Kind
+from .._data import EUCLIDEAN, Dataset, Kind
 from .._data.numeric import Numeric
 from .._errors import CellError
 from .._input.arrays import as_row_numbers, as_weights, check_fits, flat
@@ -20,7 +20,8 @@ from .._input.containers import count_rows, has_names
 from .._input.labels import as_labels
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table, check_finite
-from .._results import Result, saved_as
+from .._novelty import Novelty, Predictor, keep_members
+from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, RandomState
 from .gaussians import Gaussians, covariance_shape
 
@@ -36,9 +37,10 @@ _Found = TypeVar("_Found")
     "labels covariance weights means covariances mean_log_likelihood bic n_iter converged",
     data="_kind",
     gaussians="_gaussians",
+    novelty="_novelty",
 )
 @dataclass(frozen=True, eq=False, repr=False)
-class MixtureResult(Result):
+class MixtureResult(Predictor):
     """The best run of `mixture`. Each cluster is one Gaussian component.
 
     Attributes
@@ -75,6 +77,7 @@ class MixtureResult(Result):
     converged: bool
     _kind: Kind
     _gaussians: Gaussians
+    _novelty: Novelty | None
 
     def __post_init__(self) -> None:
         # `predict` keeps the parameters in another form, and would not see an edit.
@@ -201,7 +204,7 @@ def fit_mixture(
 ) -> MixtureResult:
     """`mixture`, with the further options that scikit-learn's estimator has."""
     values, names = as_table(X)
-    kind = Numeric(EUCLIDEAN, values.shape[1], names)
+    kind, weights = Numeric(EUCLIDEAN, values.shape[1], names), as_weights(sample_weight)
     if covariance != "auto" and n_clusters <= len(values):
         check_fits((_COPIES, *covariance_shape(covariance, n_clusters, kind.n_columns)), float)
     try:
@@ -217,7 +220,7 @@ def fit_mixture(
             max_iter=as_count(max_iter, "max_iter", 0),
             tolerance=as_number(tol, "tol", 0),
             regularization=regularization,
-            weights=as_weights(sample_weight),
+            weights=weights,
             seed=as_seed(random_state),
         )
     except CellError as error:
@@ -231,6 +234,7 @@ def fit_mixture(
         covariances=gaussians.original_covariances(),
         _kind=kind,
         _gaussians=gaussians,
+        _novelty=keep_members(Dataset(kind, values), found["labels"], weights),
     )
 
 
