@@ -148,3 +148,9 @@ def test_any_few_rows_are_all_drawn(n_rows, table, labels):
 def test_a_wrong_argument_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         plot.scatter(NOISE, **{"labels": LABELS} | options)
+
+
+def test_the_scatter_of_a_vote_takes_integers_under_a_callable():
+    table = (3 * SPREAD_OUT[:60]).round().astype(int)
+    result = cf.choose_k(table, [3], metric=lambda first, second: abs(first - second).sum())
+    assert len(markers(plot.vote_scatter(result, table))[0]) == 60

@@ -95,6 +95,9 @@ def check_shape(shape: tuple[int, ...], name: str, width: int = 1) -> None:
 
 def check_finite(values: Floats, names: Names | None = None, name: str = "X") -> None:
     """For data that Python works on before it becomes a source, which would check it."""
+    if values.dtype.kind != "f":
+        # Under a callable metric, integers and flags keep their type.
+        return
     try:
         core.check_finite(flat(values), n_columns=values.shape[1])
     except CellError as error:
