@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 
 import clusterfit as cf
+import dask
 import numpy as np
 import pytest
 from clusterfit.estimators import KMeans
@@ -74,3 +75,13 @@ def test_a_stored_estimator_fits_again_and_a_stored_scorer_scores(entries, name)
     X = [[0], [1], [10], [11]]
     assert pickle.loads(entries[name]["pickle"]).set_params(n_clusters=2).fit(X).inertia_ == 1
     assert pickle.loads(entries["scorer"]["pickle"])(KMeans(2).fit(X), X) == 9
+
+
+def test_a_pickle_of_version_2_computes_its_lazy_maps():
+    entry = pickle.loads((STORED / "version_2_lazy.pickle").read_bytes())
+    if entry["dask"] != dask.__version__:
+        pytest.skip(f"Dask's graphs do not last; this one is from {entry['dask']}")
+    zones = pickle.loads(entry["pickle"])
+    np.testing.assert_array_equal(zones.labels, entry["labels"])
+    np.testing.assert_array_equal(zones.predict(entry["field"]), entry["labels"])
+    np.testing.assert_allclose(zones.silhouette, entry["silhouette"])

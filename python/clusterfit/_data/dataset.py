@@ -1,7 +1,7 @@
 """The data of a fit, and the rows of it that a model keeps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -83,6 +83,8 @@ class Reference:
 
     kind: Kind
     rows: Values
+    #: Ignored. The Dask graphs in 0.2.0's pickles of lazy zone maps pass a third argument.
+    reaches: InitVar[Any] = None
 
     def read(self, data: Data) -> Values:
         """New rows, in the form that is compared with the kept ones."""

@@ -107,3 +107,11 @@ class Silhouettes:
         here = ((places >= 0) & (places < shape)).all(axis=1)
         grid[tuple(places[here].T)] = self.silhouettes[here]
         return grid
+
+
+def silhouettes_beside(
+    model: ZoneModel, sample: Floats, labels: Integers, weights: Floats | None, cells: Cells
+) -> Floats:
+    """The Dask graphs in 0.2.0's pickles call this, without the places of the sample."""
+    nowhere = np.empty((0, cells.inside.ndim), np.intp)
+    return Silhouettes(model, sample, nowhere, weights, labels, np.empty(0))(cells)

@@ -16,7 +16,7 @@ _SPACING_RANK = 2
 
 
 def triangles_between(positions: Floats) -> Integers:
-    """Delaunay's, except across holes."""
+    """The Delaunay triangles of the nodes, without those that span a hole."""
     try:
         mesh = Triangulation(*positions.T)
     except (RuntimeError, ValueError):
