@@ -254,10 +254,12 @@ def test_the_vote_shows_the_best_of_each_family():
     }
     result = replace(cf.choose_k(X), table=table, n_clusters=150)
     titles = [text.get_text() for text in plot.vote_points(result).texts]
-    assert [title.partition(":")[0] for title in titles[3:6]] == [
+    assert [title.partition(":")[0] for title in titles[3:]] == [
         "graph, k=90",
         "mixture, k=4",
+        "no points",
         "density, k=60",
+        "left out",
     ]
     curves = plot.vote_indices(result)
     assert curves.lines[0].get_xdata().tolist() == [10, 40, 90, 120, 150, 300]

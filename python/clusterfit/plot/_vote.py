@@ -127,8 +127,10 @@ def vote_points(result: VoteResult, *, top: Count = 6, ax: Axes | None = None) -
         features = table["features"][row] if result.columns else ()
         title = _title(families[row], table["n_clusters"][row], features)
         ax.annotate(title, (0, place - 0.17), (2, 0), **_NOTE, va="bottom")
-        if reason := table["left_out"][row]:
-            note = plain_text(textwrap.shorten(f"left out: {reason}", _LINE, placeholder=" ..."))
+        if not reached[place]:
+            reason = table["left_out"][row]
+            note = f"left out: {reason}" if reason else "no points"
+            note = plain_text(textwrap.shorten(note, _LINE, placeholder=" ..."))
             ax.annotate(note, (0, place), (2, 0), **_NOTE, va="center", color="grey")
     ax.set(
         xlabel="points",
