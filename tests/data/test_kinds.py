@@ -21,6 +21,7 @@ EXAMPLES = {
     "Mixed": (pd.DataFrame(X).assign(plan=np.array(list("abc"))[LABELS]), "gower"),
     "Standardised": (X, "seuclidean"),
     "Mahalanobis": (X, "mahalanobis"),
+    "Places": (pd.DataFrame(X[:, :2] / np.abs(X).max(), columns=["lon", "lat"]), "haversine"),
     "Sparse": (sparse.csr_array(X), "manhattan"),
     "Numeric": (X, "manhattan"),
 }
@@ -54,7 +55,10 @@ def test_rows_that_are_kept_compare_with_later_data_as_in_the_fit(example):
 
 def test_selected_columns_are_as_if_they_had_been_given_alone(example):
     given, metric, data = example
-    if data.kind.has_columns:
+    if metric == "haversine":
+        with pytest.raises(ValueError, match="2 columns"):
+            data.select([0]).distances()
+    elif data.kind.has_columns:
         alone = cf.pairwise_distances(X[:, [0, 2]], metric=metric)
         np.testing.assert_allclose(data.select([0, 2]).distances(), alone)
     else:

@@ -14,6 +14,7 @@ from .mahalanobis import Mahalanobis
 from .metrics import ABOUT, EUCLIDEAN, Metric
 from .mixed import Mixed
 from .numeric import Numeric
+from .places import Places
 from .precomputed import Precomputed
 from .sparse import Sparse
 from .standardised import Standardised
@@ -26,6 +27,7 @@ KINDS: tuple[type[Kind], ...] = (
     Mixed,
     Standardised,
     Mahalanobis,
+    Places,
     Sparse,
     Numeric,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,13 +20,16 @@ _MATRICES = ((2, 2), (3, 3))
 _SHEAR_FACTORS = {"voigt": math.sqrt(2), "engineering": math.sqrt(2) / 2}
 #: Of so many columns in Voigt's order, so many come before the shears.
 _NORMAL_COLUMNS = {3: 2, 6: 3}
+#: The two axes in a name such as "E12", "s_xy (MPa)" or "eps_rt"; or the one in "sigma_x".
+_TWO_AXES = re.compile(r"[xyz][_,]?[xyz]|(?<!\d)[123][_,]?[123](?!\d)|(?<![a-z])[rtzθ]{2}(?![a-z])")
+_ONE_AXIS = re.compile(r"[xyz](?![a-z])")
 #: These depend only on inner products, which turning the axes leaves as they are.
 _TENSOR_METRICS = ("sqeuclidean", "euclidean", "cosine")
 #: Vectors and tensors have at most this many components. More are bands, or an axis of the grid.
 _MOST_USUAL_COMPONENTS = 9
 
 
-@saved_as("cell_layout", "shape names tensor")
+@saved_as("cell_layout", "shape names tensor shears")
 @dataclass(frozen=True, eq=False)
 class Components:
     #: The last axes of the field: one, or the two of a matrix.
@@ -33,6 +37,8 @@ class Components:
     names: Names | None
     #: "matrix", "voigt" or "engineering"; None for plain components.
     tensor: str | None
+    #: The positions of the shears, if the names gave them. Otherwise they come last.
+    shears: list[int] | None = None
 
     @classmethod
     def of(cls, shape: tuple[int, ...], names: Names | None, tensor: Any) -> Components:
@@ -60,7 +66,7 @@ class Components:
                 f"tensor={tensor!r} needs the 3 components xx, yy, xy or the 6 components "
                 f"xx, yy, zz, yz, xz, xy, but the field has {shape[-1]}"
             )
-        return cls(shape[-1:], names, str(tensor))
+        return cls(shape[-1:], names, str(tensor), _named_shears(names))
 
     def check_options(self, metric: Metric, scale: Scale) -> None:
         """Refuses what would make the zones of tensors depend on the axes."""
@@ -91,10 +97,29 @@ class Components:
         if self.tensor not in _SHEAR_FACTORS:
             return cells
         factors = np.ones(self.shape, cells.dtype)
-        factors[_NORMAL_COLUMNS[len(factors)] :] = _SHEAR_FACTORS[self.tensor]
+        shears = self.shears or slice(_NORMAL_COLUMNS[len(factors)], None)
+        factors[shears] = _SHEAR_FACTORS[self.tensor]
         # A shear that overflows is then refused as infinite.
         with np.errstate(over="ignore"):
             return cells * factors
+
+
+def _named_shears(names: Names | None) -> list[int] | None:
+    """The columns whose names have two different axes. None unless all names have their axes."""
+    found = []
+    for text in (str(name).lower() for name in names or ()):
+        if not (axes := _TWO_AXES.findall(text) or _ONE_AXIS.findall(text)):
+            return None
+        found.append(axes[-1])
+    if names is None or all(len(axes) == 1 for axes in found):
+        return None
+    shears = [column for column, axes in enumerate(found) if axes[0] != axes[-1]]
+    if len(names) - len(shears) != _NORMAL_COLUMNS[len(names)]:
+        raise ValueError(
+            f"a tensor of {len(names)} components has {_NORMAL_COLUMNS[len(names)]} normal ones, "
+            f"but the names {list(names)} give {len(names) - len(shears)}"
+        )
+    return shears
 
 
 def _warn_of_bands_first(shape: tuple[int, ...]) -> None:

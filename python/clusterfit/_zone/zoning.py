@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core as core
 from .._data import Dataset, Metric, Scaling, as_metric, kind_of_arrays, read
+from .._data.places import Places
 from .._input.containers import is_lazy, unwrapped
 from .._input.lazy import with_known_shape
 from .._input.options import as_count, as_counts, as_flag, as_seed
@@ -199,6 +200,8 @@ def _as_dataset(
         scaling = Scaling.fit(values, request.scale, cells.components.names, weights)
         values = values if scaling is None else scaling.apply(values)
         data = read(values, request.metric, weights=weights)
+        if isinstance(data.kind, Places):
+            data = Dataset(replace(data.kind, names=cells.components.names), data.values)
         if scaling is not None and data.kind.is_numeric and not data.kind.is_scalable:
             raise ValueError(f"the metric {request.metric.name!r} takes no scale; pass scale=None")
         _ = data.source
