@@ -1,3 +1,5 @@
+import warnings
+
 import clusterfit as cf
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from cases import METRICS, blobs, cases, same_partition, simd
 from clusterfit import estimators
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
 INITS = ["k-medoids++", "random", "central", "build"]
@@ -170,3 +173,20 @@ def test_swaps_on_more_rows_than_the_cache_holds_still_gain():
     X = topics(44_000, 80, 60)
     losses = [cf.kmedoids(X.astype(t), 32, metric="cosine").loss for t in ("f8", "f4")]
     assert losses[0] == pytest.approx(losses[1], rel=0.002)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "jaccard"])
+def test_texts_that_share_no_word_with_any_medoid_are_counted(form, metric):
+    texts = np.eye(40)[np.append(np.arange(30) % 3, np.arange(10, 17))]
+    message = "7 of 37 rows share no column with any medoid"
+    with pytest.warns(UserWarning, match=message):
+        fit = cf.kmedoids(form(texts), 3, metric=metric)
+    assert fit.n_unrelated == 7
+    assert message in repr(fit)
+    with warnings.catch_warnings(action="error"):
+        assert cf.kmedoids(form(texts[:30]), 3, metric=metric).n_unrelated == 0
+
+
+def test_a_row_that_is_nearer_to_one_medoid_is_related_to_it():
+    assert cf.kmedoids([[1, 0], [1, 0], [9, 0], [9, 0], [0, 1]], 2).n_unrelated == 0
