@@ -66,6 +66,7 @@ def test_codes_and_sizes_stay_levels():
 def test_dates_centuries_apart_in_any_unit(unit):
     dates = np.array(["1950", "2028", "2262"], "M8[Y]").astype(f"M8[{unit}]")[:, None]
     assert_allclose(gower(dates), [0, 0.25, 1], atol=1e-4)
+    assert cf.profile(dates, [0, 0, 1])["median"][1] == dates[2, 0]
     fit = cf.kmedoids(dates, 3, metric="gower")
     assert fit.predict(np.array([["2500"], ["1700"]], "M8[D]")).tolist() == [2, 0]
 

@@ -221,6 +221,28 @@ def test_under_an_address_space_limit_calls_succeed_or_raise_memory_error():
     assert run(script, OMP_NUM_THREADS="2") == "['MemoryError', 'result']"
 
 
+@linux
+def test_wide_rows_are_labelled_or_refused_when_no_small_allocation_is_left():
+    script = """
+        import resource
+        wide = data(6000, 128)[0].astype("f4")
+        fit, outcomes = cf.kmeans(wide, 2000, n_init=1, max_iter=1, init="random"), set()
+        fit.predict(wide)
+        for kilobytes in [*range(0, 2000, 40), 200_000]:
+            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + kilobytes * 2**10, -1))
+            try:
+                fit.predict(wide)
+                outcomes.add("result")
+            except MemoryError:
+                outcomes.add("MemoryError")
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(sorted(outcomes))
+    """
+    variables = {"MALLOC_MMAP_THRESHOLD_": "16384", "MALLOC_ARENA_MAX": "1"}
+    assert run(script, OMP_NUM_THREADS="2", **variables) == "['MemoryError', 'result']"
+
+
 def test_importing_loads_no_optional_library():
     script = """
         import sys, clusterfit

@@ -158,7 +158,7 @@ def test_a_metrics_options_follow_its_columns():
 def test_a_saved_vote_keeps_no_text_that_it_does_not_need():
     table = pd.DataFrame(
         {"x": X[:, 0], "y": X[:, 1], "name": [f"person {row}" for row in range(150)]}
-    )
+    ).astype({"name": "category"})
     assert b"person" not in pickle.dumps(cf.vote(table, metric="gower", subsets=[["x", "y"]]))
     assert pickle.dumps(cf.choose_k(table, [3], metric="gower")).count(b"person") == 3
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input.arrays import is_missing
-from .._input.columns import Column, StrayCellError
+from .._input.columns import Column, seconds_between, StrayCellError
 from .._input.containers import is_sparse
 from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_columns, check_shape
@@ -142,6 +142,9 @@ def _since_first(column: Column) -> tuple[Floats, Any]:
         return times - times[first], column.values[first]
     # The mean of whole days is no whole day.
     times = times.astype(np.promote_types(times.dtype, f"{times.dtype.kind}8[us]"))
+    # Differences of nanoseconds wrap around beyond 292 years.
+    if np.fmax.reduce(np.abs(seconds_between(times[first], times))) > 2**62 / 1e9:
+        times = times.astype(f"{times.dtype.kind}8[us]")
     return (times - times[first]) / _step_of(times), times[first]
 
 
