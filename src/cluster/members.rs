@@ -16,58 +16,77 @@ pub(crate) struct Members {
 }
 
 /// One cluster's progress along its running sum of weights, which has a mark in every `step`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Walk {
     /// Zero if all of the cluster's rows are kept.
     step: f64,
     passed: f64,
-    n_marks: usize,
+    n_marks: f64,
     next_mark: f64,
 }
 
 impl Walk {
-    /// Passes a row of this weight, and gives the weight that it stands for in the sample.
-    fn pass(&mut self, weight: f64) -> f64 {
+    /// Passes the marks that lie within the latest row, and gives the weight that they stand for.
+    #[cold]
+    fn pass_marks(&mut self, weight: f64) -> f64 {
         if self.step == 0.0 {
             return weight;
         }
-        self.passed += weight;
         let before = self.n_marks;
         while self.next_mark < self.passed {
-            self.n_marks += 1;
-            let count = self.n_marks as f64;
-            self.next_mark = (count + ((count + 1.0) * JITTER).fract()) * self.step;
+            self.n_marks += 1.0;
+            self.next_mark = (self.n_marks + ((self.n_marks + 1.0) * JITTER).fract()) * self.step;
         }
-        (self.n_marks - before) as f64 * self.step
+        (self.n_marks - before) * self.step
     }
 }
 
 /// About `size` rows at most. Half of the places are shared out equally, so that small clusters
 /// are seen too, and half by weight. A whole weight gives the same sample as that many copies.
 pub(crate) fn sample(labels: &[usize], weights: &Weights, size: usize) -> Result<Members> {
-    let counted = || labels.iter().copied().enumerate().filter(|&(_, label)| label != IGNORED);
-    let n_clusters = counted().map(|(_, label)| label.saturating_add(1)).max().unwrap_or(0);
-    let has_quotas = n_clusters <= size / PLACES_A_CLUSTER;
-    let group = |label: usize| if has_quotas { label } else { 0 };
+    if weights.are_uniform() {
+        return sample_by(labels, |_| 1.0, 1.0, size);
+    }
+    let copies = (0..labels.len()).map(|row| weights.one_copy(row)).filter(|&copy| copy > 0.0);
+    sample_by(labels, |row| weights.get(row), copies.fold(f64::INFINITY, f64::min), size)
+}
 
-    let mut masses = memory::zeroed::<f64>(if has_quotas { n_clusters } else { 1 })?;
-    counted().for_each(|(row, label)| masses[group(label)] += weights.get(row));
-    let copies = counted().map(|(row, _)| weights.one_copy(row)).filter(|&copy| copy > 0.0);
-    let copy = if weights.are_uniform() { 1.0 } else { copies.fold(f64::INFINITY, f64::min) };
+/// `copy` is the weight of a single copy of a row.
+fn sample_by(
+    labels: &[usize],
+    weight_of: impl Fn(usize) -> f64,
+    copy: f64,
+    size: usize,
+) -> Result<Members> {
+    // The last slot takes all clusters beyond those that can have a quota.
+    let last = size / PLACES_A_CLUSTER;
+    let mut masses = memory::zeroed::<f64>(last + 1)?;
+    for (row, &label) in labels.iter().enumerate() {
+        if label != IGNORED {
+            masses[label.min(last)] += weight_of(row);
+        }
+    }
     let total = masses.iter().sum::<f64>();
+    let masses = if masses[last] > 0.0 { &[total] } else { &masses[..] };
+    let n_clusters = masses.iter().filter(|&&mass| mass > 0.0).count() as f64;
     let mut walks = memory::collect(masses.iter().map(|&mass| {
-        let quota = size as f64 / 2.0 * (1.0 / masses.len() as f64 + mass / total);
+        let quota = size as f64 / 2.0 * (1.0 / n_clusters + mass / total);
         let keeps_all = total <= size as f64 * copy || mass <= quota * copy;
         let step = if keeps_all { 0.0 } else { mass / quota.floor() };
-        Walk { step, next_mark: JITTER * step, ..Walk::default() }
+        Walk { step, passed: 0.0, n_marks: 0.0, next_mark: JITTER * step }
     }))?;
 
-    let mut members = Members { rows: Vec::new(), weights: Vec::new() };
-    for (row, label) in counted() {
-        let weight = walks[group(label)].pass(weights.get(row));
-        if weight > 0.0 {
+    let mut members = Members { rows: memory::reserved(size)?, weights: memory::reserved(size)? };
+    let last = walks.len() - 1;
+    for (row, &label) in labels.iter().enumerate() {
+        if label == IGNORED {
+            continue;
+        }
+        let (walk, weight) = (&mut walks[label.min(last)], weight_of(row));
+        walk.passed += weight;
+        if walk.next_mark < walk.passed && weight > 0.0 {
             memory::push(&mut members.rows, row)?;
-            memory::push(&mut members.weights, weight)?;
+            memory::push(&mut members.weights, walk.pass_marks(weight))?;
         }
     }
     Ok(members)

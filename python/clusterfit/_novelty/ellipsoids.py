@@ -57,7 +57,8 @@ class Whitening:
 
     def __call__(self, rows: Floats) -> Floats:
         if self.axes.shape[0] == self.axes.shape[1]:
-            return rows @ (self.axes * self.factors)
+            # Column after column, which NumPy goes through much faster if rows are short.
+            return ((self.axes * self.factors).T @ rows.T).T
         change = (rows @ self.axes * (self.factors - self.elsewhere)) @ self.axes.T
         return rows * self.elsewhere + change
 
@@ -105,7 +106,7 @@ class Ellipsoids:
 
     def scores(self, points: Floats) -> Floats:
         """The root mean square of a row's deviations from the cluster for which that is least."""
-        points = self.shared(_in_units(points, self.origin, self.units))
+        points = self.shared(_in_units(np.asfortranarray(points), self.origin, self.units))
         least = np.full(len(points), np.inf)
         for center, size, shape in zip(self.centers, self.sizes, self.shapes, strict=True):
             deviations = points - center if shape is None else shape(points - center)

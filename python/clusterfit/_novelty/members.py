@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -41,8 +42,21 @@ class Members:
     labels: Integers
     #: What each stands for. None if they count alike.
     weights: Floats | None = None
-    #: See `spacings_in`. Only a precomputed fit has them, since it cannot compute them later.
-    spacings: Floats | None = None
+    #: Only of a precomputed fit, which cannot look them up later: the distances among the members.
+    #: Once saved, their `spacings` stand here instead.
+    distances: Floats | None = None
+
+    @classmethod
+    def _from_saved(
+        cls, rows: Reference, labels: Integers, weights: Any = None, spacings: Any = None
+    ) -> Members:
+        return cls(rows, labels, weights, spacings)
+
+    @cached_property
+    def spacings(self) -> Floats | None:
+        """See `spacings_in`."""
+        distances = self.distances
+        return distances if distances is None or distances.ndim == 1 else spacings_in(distances)
 
     def scores(self, values: Values) -> Floats:
         return np.full(len(values), np.inf) if self._rule is None else self._rule.scores(values)
@@ -86,7 +100,8 @@ def keep_members(
     If `data` is only a part of the rows that `labels` describes, `load` reads any of those.
     """
     kind, values = data.kind, data.values
-    if type(kind) is Numeric and len(labels) <= _FEWEST_ROWS and weights is None and not load:
+    is_small = len(labels) <= _MOST_ROWS and len(labels) * kind.n_columns <= _MOST_VALUES
+    if is_small and type(kind) is Numeric and weights is None and not load:
         # A small fit takes microseconds, so it only copies its rows.
         return Members(Reference(kind, values.copy()), labels.copy())
     compresses = _compresses(data)
@@ -99,8 +114,8 @@ def keep_members(
     if compresses:
         kind, kept = Sparse(kind.metric, kind.n_columns, kind.names), SparseRows.of(kept)
     is_lost = not kind.has_columns and kind.metric.function is None
-    spacings = spacings_in(data.distances(rows, rows)) if is_lost and len(rows) else None
-    return Members(Reference(kind, kept), labels[rows], stand_for, spacings)
+    distances = data.distances(rows, rows) if is_lost and len(rows) else None
+    return Members(Reference(kind, kept), labels[rows], stand_for, distances)
 
 
 def _compresses(data: Dataset) -> bool:
