@@ -179,7 +179,7 @@ def test_swaps_on_more_rows_than_the_cache_holds_still_gain():
 @pytest.mark.parametrize("metric", ["cosine", "euclidean", "jaccard"])
 def test_texts_that_share_no_word_with_any_medoid_are_counted(form, metric):
     texts = np.eye(40)[np.append(np.arange(30) % 3, np.arange(10, 17))]
-    message = "7 of 37 rows share no column with any medoid"
+    message = "7 of 37 rows share no column with any centre"
     with pytest.warns(UserWarning, match=message):
         fit = cf.kmedoids(form(texts), 3, metric=metric)
     assert fit.n_unrelated == 7

@@ -1,5 +1,7 @@
 """k-means under cosine."""
 
+import warnings
+
 import clusterfit as cf
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from clusterfit.estimators import KMeans
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.sparse import csr_array
 
 
 def unit(X):
@@ -65,3 +68,11 @@ def test_the_estimator_ignores_lengths():
 def test_other_metrics_are_refused():
     with pytest.raises(ValueError, match=r"manhattan.*euclidean.*cosine"):
         cf.kmeans([[0], [1]], 1, metric="manhattan")
+
+
+def test_empty_texts_are_counted_and_few_of_them_get_no_warning():
+    texts = np.eye(4)[np.append(np.arange(300) % 3, [3, 3]), :3]
+    with warnings.catch_warnings(action="error"):
+        assert "2 of 302 rows share no" in repr(cf.kmeans(csr_array(texts), 3, metric="cosine"))
+    with pytest.warns(UserWarning, match="2 of 32 rows share no column"):
+        assert cf.kmeans(csr_array(texts[270:]), 3, metric="cosine").n_unrelated == 2

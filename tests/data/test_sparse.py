@@ -243,6 +243,7 @@ def test_extreme_values_keep_their_digits(metric, factor, offset):
     assert_array_equal(fit.predict(sparse.csr_array(far)), TOPICS)
 
 
+@pytest.mark.filterwarnings("ignore:.*share no column")
 def test_an_empty_row_is_one_from_all_under_cosine_and_never_a_centre():
     holed = X.copy()
     holed[:70] = 0

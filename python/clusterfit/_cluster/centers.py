@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from .._data import Reference
+from .._data import Dataset, Reference
+from .._errors import warn
 from .._input.blocks import in_blocks
 from .._novelty import Novelty, Predictor
 from .._types import Data, Floats, Integers
+from .unrelated import count_unrelated
+
+#: A smaller share of unrelated rows changes no cluster, and is only shown in the `repr`.
+_MANY_UNRELATED = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,6 +24,7 @@ class CenterResult(Predictor):
     n_iter: int
     _reference: Reference
     _novelty: Novelty | None
+    n_unrelated: int = field(default=0, kw_only=True)
 
     @property
     def n_clusters(self) -> int:
@@ -37,3 +44,20 @@ class CenterResult(Predictor):
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each centre or medoid."""
         return self._reference.distances(X)
+
+    def _with_unrelated(self, data: Dataset) -> Self:
+        """With `n_unrelated` counted in the fitted rows."""
+        if not (count := count_unrelated(data, self._reference, self.labels)):
+            return self
+        result = replace(self, n_unrelated=count)
+        if count >= _MANY_UNRELATED * data.n_rows:
+            warn(result._note.strip())
+        return result
+
+    @property
+    def _note(self) -> str:
+        """A further line for the `repr`, if there are unrelated rows."""
+        return (
+            f"\n  {self.n_unrelated} of {len(self.labels)} rows share no column with any centre, "
+            "so their labels mean nothing."
+        ) * (self.n_unrelated > 0)

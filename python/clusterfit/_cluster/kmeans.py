@@ -16,7 +16,7 @@ from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Referen
 from .._errors import TooFewDistinctError
 from .._input.arrays import as_row_numbers, as_weights, flat
 from .._input.blocks import load_rows
-from .._input.containers import is_on_disk
+from .._input.containers import is_on_disk, is_sparse
 from .._input.lazy import with_known_shape
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
@@ -32,7 +32,10 @@ _LOSSES = {"euclidean": SQUARED_EUCLIDEAN, "cosine": COSINE}
 
 
 @saved_as(
-    "kmeans", "labels centers inertia n_iter converged", prototypes="_reference", novelty="_novelty"
+    "kmeans",
+    "labels centers inertia n_iter converged n_unrelated",
+    prototypes="_reference",
+    novelty="_novelty",
 )
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeansResult(CenterResult):
@@ -50,6 +53,9 @@ class KMeansResult(CenterResult):
         The iterations that the run took.
     converged
         Whether it ended before `max_iter`.
+    n_unrelated
+        The sparse rows that share no column with any centre and are equally far from all, as empty
+        texts are under "cosine". Their labels mean nothing.
     """
 
     centers: Floats
@@ -70,7 +76,7 @@ class KMeansResult(CenterResult):
         return (
             f"KMeansResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
             f"inertia={self.inertia:.6g}, n_iter={self.n_iter}, converged={self.converged})"
-        )
+        ) + self._note
 
 
 def kmeans(
@@ -152,7 +158,9 @@ def kmeans(
                 return replace(found, labels=labels, inertia=inertia, _novelty=novelty)
     data = read(X, loss)
     start = _start(init, data.kind, data.n_rows, data.take)
-    return fit(data, init=start, sample_size=size, weights=weights, with_novelty=True)
+    found = fit(data, init=start, sample_size=size, weights=weights, with_novelty=True)
+    # A mean has all the columns of its rows, and an empty dense row is refused under "cosine".
+    return found._with_unrelated(data) if is_sparse(X) else found
 
 
 def _start(init: Any, kind: Kind, n_rows: int, take: Callable[[Integers], Dataset]) -> str | Floats:

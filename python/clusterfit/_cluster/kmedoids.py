@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from .. import _core as core
 from .._data import Dataset, as_metric, read
-from .._errors import warn
 from .._input.arrays import as_row_numbers, as_weights
 from .._input.options import as_count, as_runs, as_seed
 from .._novelty import keep_members
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState
 from .centers import CenterResult
-from .unrelated import count_unrelated
-
-#: A smaller share of unrelated rows changes no cluster, and is only shown in the `repr`.
-_MANY_UNRELATED = 0.01
 
 
 @saved_as(
@@ -48,29 +43,19 @@ class KMedoidsResult(CenterResult):
         Whether it ended before `max_iter`.
     n_unrelated
         The rows that share no column with any medoid, as short texts may share no word. They are
-        equally far from all medoids, so their labels mean nothing.
+        equally far from all medoids, so their labels mean nothing. Spherical `kmeans` has few.
     """
 
     medoids: Integers
     loss: float
     method: str
     converged: bool
-    n_unrelated: int = 0
-
-    @property
-    def _unrelated_rows(self) -> str:
-        return (
-            f"{self.n_unrelated} of {len(self.labels)} rows share no column with any medoid, so "
-            "their labels mean nothing"
-        )
 
     def __repr__(self) -> str:
         return (
             f"KMedoidsResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
             f"loss={self.loss:.6g}, method={self.method!r})"
-            + f"\n  {self._unrelated_rows}."
-            * (self.n_unrelated > 0)
-        )
+        ) + self._note
 
 
 def kmedoids(
@@ -137,11 +122,7 @@ def kmedoids(
         seed=as_seed(random_state),
         with_novelty=True,
     )
-    if n_unrelated := count_unrelated(data, result._reference):
-        result = replace(result, n_unrelated=n_unrelated)
-        if n_unrelated >= _MANY_UNRELATED * data.n_rows:
-            warn(f'{result._unrelated_rows}; for short texts, use kmeans(metric="cosine")')
-    return result
+    return result._with_unrelated(data)
 
 
 def fit_kmedoids(
