@@ -146,6 +146,17 @@ def test_a_result_takes_new_rows_in_any_container(name, container):
                 values(method(hold(HOLED)))
 
 
+@pytest.mark.parametrize("container", [name for name in CONTAINERS if name != "sparse"])
+def test_a_matrix_of_distances(container):
+    matrix = cf.pairwise_distances(X)
+    found, expected = (
+        cf.kmedoids(data, 3, metric="precomputed")
+        for data in (CONTAINERS[container](matrix), matrix)
+    )
+    assert_allclose(numbers(found), numbers(expected))
+    assert_allclose(found.predict(CONTAINERS[container](matrix)), expected.labels)
+
+
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_hidden_labels_and_weights_are_refused(container):
     def hold(array):

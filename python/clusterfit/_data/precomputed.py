@@ -10,6 +10,7 @@ from .. import _core as core
 from .._input.arrays import as_floats, flat
 from .._input.containers import is_frame, is_sparse
 from .._input.tables import as_table, check_finite, check_shape
+from .._input.vectors import as_vectors
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .dataset import Dataset
@@ -90,6 +91,8 @@ class Precomputed(Kind):
 def _as_matrix(data: Data) -> Floats:
     if is_sparse(data):
         raise ValueError("a precomputed matrix must be dense: a sparse one leaves distances out")
+    if (vectors := as_vectors(data)) is not None:
+        data = vectors
     matrix = as_table(data).values if is_frame(data) else as_floats(data, "X")
     if matrix.ndim != 1:
         check_shape(matrix.shape, "X")
