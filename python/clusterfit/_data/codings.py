@@ -15,7 +15,7 @@ from .._input.columns import Column, seconds_between, spelled, without_zone
 from .._results import saved_as
 from .._types import Floats
 
-#: Counting from a value this many times larger than the others costs them three digits.
+#: Subtracting a value this many times larger than the others would lose three of their digits.
 _LOPSIDED = 1000
 
 
@@ -158,7 +158,7 @@ class Rank(Category):
         return cls(dict(zip(ranks.codes, shares.tolist(), strict=True)))
 
     def narrowed(self, used: Floats) -> "Rank":
-        """Every level has its own distance from those that are used."""
+        """All levels stay, since the distance to an unused one still depends on its rank."""
         return self
 
 

@@ -103,8 +103,9 @@ class Numeric(Kind):
 
 
 def stand_ins(ignored: Booleans | None, n_rows: int) -> Integers | slice:
-    """Rows to read in place of each: ignored ones often hold no-data values, so another stands in.
+    """For each row, the row to read: itself, or for an ignored row the first that is not ignored.
 
+    Ignored rows often hold NaN or fill values, which would otherwise be refused.
     Labels of the wrong length are left to the core, which says so.
     """
     if ignored is None or len(ignored) != n_rows:

@@ -12,8 +12,8 @@ from .._results import saved_as
 from .._types import Booleans, Floats, Integers, Names, Scale
 
 _SCALES = ("standard", "robust", "minmax", "log")
-#: Values this many times finer than the rounding of a column's largest are no residue of its
-#: arithmetic, as the 1e-17 beside 1 in a computed column is.
+#: A computed column may hold 1e-17 beside 1, which is only rounding. Values count as real data
+#: beside a huge one only if they are this many times smaller than its rounding error.
 _BELOW_ROUNDING = 256
 
 
@@ -135,12 +135,12 @@ def _far_row(
     """The row of a cell, such as a no-data value, beside which the others would become equal."""
     if (exponent, center, spread) == (0, 0, 1):
         return None
-    # The value nearest to zero is no no-data value, however many of those there are.
+    # Fill values are huge, so the value nearest to zero is a real one to measure from.
     gaps = np.abs(column / 2 - column[np.abs(column).argmin()] / 2)
     resolution, farthest = float(np.finfo(dtype).eps) / _BELOW_ROUNDING, int(gaps.argmax())
     near: Booleans = gaps < resolution * gaps[farthest]
     extent = gaps.max(where=near, initial=0)
-    # Values that fade through all magnitudes, as in the tail of a bell, leave no such void.
+    # A fill value leaves a wide range of magnitudes empty. The tail of a bell curve does not.
     if not 0 < extent < resolution * gaps.min(where=~near, initial=np.inf):
         return None
     # Quartiles are not swayed by a few far cells, which then need only stay finite.

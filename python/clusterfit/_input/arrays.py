@@ -124,7 +124,7 @@ def _numbers_from_objects(array: NDArray[Any], name: str) -> Floats:
 
 
 def as_weights(sample_weight: Any) -> Floats | None:
-    """The core checks their number and their values."""
+    """Sample weights in float64. The core checks how many there are, and their values."""
     if sample_weight is None:
         return None
     weights = as_floats(sample_weight, "sample_weight")
@@ -149,7 +149,7 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
 
 
 def check_fits(shape: tuple[int, ...], dtype: DTypeLike) -> None:
-    """Linux grants more memory than it has, and kills the process that then uses it."""
+    """Refuses an array beyond the memory. Linux would grant it, and then kill the process."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size > 2**26 and size > _memory_limit():
         raise MemoryError(
@@ -164,5 +164,5 @@ def _memory_limit() -> float:
 
 
 def flat(values: NDArray[Any]) -> NDArray[Any]:
-    """As the core takes it. An array that came from another process may be misaligned."""
+    """One aligned axis, which is what the core takes. Unpickled arrays may be misaligned."""
     return values.ravel() if values.flags.aligned else values.flatten()

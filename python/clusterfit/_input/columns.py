@@ -14,7 +14,7 @@ from .arrays import as_floats, is_missing
 from .text import all_distinct, misread
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-#: As pandas writes one.
+#: A duration as pandas writes it into a CSV file.
 _DURATION = re.compile(r"(-?\d{1,6}) days(?: \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?))?")
 #: Python's parser takes any separator, and so would take a code such as 20240101-07 for a time.
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
@@ -43,12 +43,12 @@ class Column(NamedTuple):
                     "it is a column of vectors such as embeddings, pass that column alone"
                 )
         for gap in [cell for cell in examples.values() if is_missing(cell)]:
-            # Gaps are of any type, so a type counts only if it holds a value too.
+            # NaN is a float, but stands for a gap in any column. Look for a real value.
             values = (cell for cell in cells if type(cell) is type(gap) and not is_missing(cell))
             examples[type(gap)] = next(values, None)
         found = {_contents(cell) for cell in examples.values() if cell is not None}
         is_mixed = len(found) > 1
-        # Numerals may be codes, but dates are dates, also as the text of a CSV file.
+        # Text that spells numbers may be codes, and stays text. Text that spells dates is times.
         if (is_mixed or found == {"levels"}) and self._spelled_contents(cells, is_mixed) == "times":
             return "times"
         return found.pop() if found else "numbers"

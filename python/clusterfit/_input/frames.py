@@ -43,7 +43,7 @@ def open_frame(data: Any) -> "nw.DataFrame[Any]":
 
 
 def plain_values(frame: "nw.DataFrame[Any]") -> NDArray[Any] | None:
-    """A frame of one float type in one call. A look at each column takes 10 µs."""
+    """The values of a frame of one float type, or else None. Column by column would be slower."""
     if set(frame.schema.dtypes()) not in ({nw.Float32()}, {nw.Float64()}):
         return None
     values = frame.to_numpy()

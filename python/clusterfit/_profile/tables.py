@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input.arrays import is_missing
-from .._input.columns import Column, seconds_between, StrayCellError
+from .._input.columns import Column, StrayCellError, seconds_between
 from .._input.containers import is_sparse
 from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_columns, check_shape

@@ -95,7 +95,7 @@ class Cells:
         return cells
 
     def weights(self, sample_weight: Any) -> Floats | None:
-        """Of the cells that count. The others' may be anything."""
+        """The weights of the cells that count. Those of other cells are not checked."""
         if sample_weight is None:
             return None
         given = on_grid(
@@ -124,7 +124,7 @@ class Cells:
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
-        """Errors count rows, which mean nothing to the owner of a masked grid."""
+        """Turns the row numbers in errors into places on the user's grid."""
         try:
             yield
         except RowError as error:

@@ -25,9 +25,10 @@ _CELLS_A_ZONE = 40
 _START_ITERATIONS = 30
 #: Optima can be 0.1% apart, which it takes this many cells to tell.
 _JUDGING_CELLS = 32_768
-#: The starts then go on side by side: so many iterations, after which so many are kept.
+#: The starts then compete in rounds. Each pair is a round's iterations and the starts it keeps.
 _ROUNDS = ((5, 16), (25, 6), (300, 3))
-#: In a flat valley a sample's optimum lies beside the field's, so the last few get more cells.
+#: Where the loss is flat, a sample's optimum differs from the field's. So the last rounds use
+#: a larger sample.
 _FINAL_CELLS = 131_072
 _FINAL_ROUNDS = ((15, 1), (300, 1))
 #: Up to this many cells, all swaps of medoids are tried, in several runs.
@@ -36,9 +37,10 @@ _RUNS = 5
 #: Fewer runs are made beyond this many medoids in all.
 _MOST_SWAPPED = 60
 #: In d components, the best of m cells misses their mean by about m^(-2/d) of their variance.
-#: Beyond this share the best means no longer show the best medoids, and swaps must find those.
+#: Above this share, the cells nearest to the best means are no longer the best medoids, so
+#: medoids are swapped as well.
 _SPARSE_SHARE = 0.2
-#: Beyond this one, a start from the means is no better than any.
+#: Above this share, starting from the means is no better than starting at random.
 _USELESS_SHARE = 0.6
 #: Re-centring stops after about this many cells in all. Its start is then right to 1% already.
 _RECENTERED_CELLS = 2**24
@@ -70,7 +72,7 @@ def _near_best_means(
 ) -> Integers:
     """The cells nearest to the centres of the best of many runs of k-means.
 
-    Means move freely, so they reach the bottom of a flat valley in which medoids stick.
+    Means can move by small steps, so they reach the optimum of a flat loss where medoids get stuck.
     """
     # In few cells, the starts together cost about as much as one run of swaps.
     n_starts = max(min(_STARTS, min(_MOST_CENTERS, data.n_rows // 3) // n_zones), 1)

@@ -31,7 +31,7 @@ def draw(reached: Floats, size: int, random: np.random.Generator) -> Integers:
 def draw_by_weight(
     n_rows: int, weights: Floats | None, size: int, random: np.random.Generator
 ) -> Integers:
-    """Rising rows that count alike, and so repeat if they are heavy. Few rows are all taken."""
+    """Rising row numbers, drawn by weight so that a heavy row repeats. A small table gives all."""
     if weights is not None:
         size = min(size, int(np.count_nonzero(weights)))
         return draw(np.cumsum(weights / weights.max()), size, random)

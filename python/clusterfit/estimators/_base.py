@@ -76,7 +76,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         )
 
     def _kind(self) -> type[Kind]:
-        """Any metric gets one, since scikit-learn asks for tags before anything is checked."""
+        """Also for an invalid metric, since scikit-learn asks for tags before `fit` checks it."""
         metric = getattr(self, "metric", None)
         return kind_of(
             None, METRICS.get(metric, EUCLIDEAN) if isinstance(metric, str) else EUCLIDEAN
