@@ -19,6 +19,7 @@
 //! |---|---|
 //! | Cluster, and label new rows | [`KMeans`], [`KMedoids`], [`GaussianMixture`] |
 //! | Cluster by density or on a graph | [`Hdbscan`], [`Leiden`] |
+//! | Build a hierarchy | [`Hierarchy`], then [`cut`] |
 //! | Judge a clustering | [`Index`], or [`Silhouette`] for the value of each row |
 //! | Compare rows | [`pairwise_distances`], [`neighbors`] |
 //!
@@ -79,7 +80,9 @@ mod vote;
 #[cfg(feature = "python")]
 mod zone;
 
-pub use cluster::{Communities, Graph, Hdbscan, HdbscanFit, Leiden, Merge, Selection};
+pub use cluster::{
+    Communities, Graph, Hdbscan, HdbscanFit, Hierarchy, Leiden, Linkage, Merge, Selection, cut,
+};
 pub use cluster::{
     Covariance, GaussianMixture, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit,
     KMedoidsInit, KMedoidsMethod, Mixture, MixtureFit, MixtureInit,

@@ -134,6 +134,19 @@ pub(crate) fn check_cluster_count(n_clusters: usize, n_rows: usize) -> Result<()
     Ok(())
 }
 
+/// Numbers labels, which are all below their count, in the order in which they appear. Gives the
+/// number of distinct ones.
+pub(crate) fn renumber(labels: &mut [usize]) -> Result<usize> {
+    let (mut numbers, mut count) = (memory::filled(labels.len(), IGNORED)?, 0);
+    for label in labels {
+        if numbers[*label] == IGNORED {
+            (numbers[*label], count) = (count, count + 1);
+        }
+        *label = numbers[*label];
+    }
+    Ok(count)
+}
+
 /// The rows of each cluster, in rising order.
 pub(crate) struct Groups {
     /// All rows that are not ignored, cluster after cluster.

@@ -1,5 +1,7 @@
 """Every public function that takes a table, behind one kind of call."""
 
+from functools import partial
+
 import clusterfit as cf
 import numpy as np
 
@@ -39,9 +41,26 @@ CLUSTERERS = {
     "zone": cf.zone,
 }
 
+#: These find their own number of clusters, and label new rows.
+BY_NEIGHBORS = {
+    "communities": cf.communities,
+    "hdbscan": lambda X, **options: cf.hdbscan(X, max(len(X) // 10, 2), **options),
+}
+
 #: Each takes the data and its labels.
 EVERYTHING = {
     **LABELLED,
+    **{
+        name: lambda X, labels, fit=fit, **options: fit(X, **options)
+        for name, fit in {
+            "communities": partial(cf.communities, resolution=4),
+            "hdbscan": partial(cf.hdbscan, min_cluster_size=2),
+            "neighbors": partial(cf.neighbors, n_neighbors=2),
+            "ward": cf.hierarchy,
+            "average linkage": partial(cf.hierarchy, method="average"),
+        }.items()
+    },
+    "dbcv_score": cf.dbcv_score,
     **{
         name: lambda X, labels, fit=fit, **options: fit(X, len(set(labels)), **options)
         for name, fit in CLUSTERERS.items()
@@ -49,7 +68,9 @@ EVERYTHING = {
     "pairwise_distances": lambda X, labels, **options: cf.pairwise_distances(X, **options),
 }
 WITH_METRIC = [
-    name for name in EVERYTHING if name not in ("kmeans", "mixture", "calinski_harabasz_score")
+    name
+    for name in EVERYTHING
+    if name not in ("kmeans", "mixture", "ward", "calinski_harabasz_score")
 ]
 WITH_MATRIX = [name for name in WITH_METRIC if name not in ("vote", "published vote", "zone")]
 
@@ -70,6 +91,10 @@ def numbers(result):
         "loss",
         "silhouette",
         "score",
+        "probabilities",
+        "modularity",
+        "linkage",
+        "distances",
     )
     parts = [getattr(result, name) for name in names if hasattr(result, name)]
     if isinstance(result, cf.VoteResult):

@@ -21,6 +21,8 @@ __all__ = [
     "check_finite",
     "check_labels",
     "cross_source",
+    "cut",
+    "dense_clusters",
     "dense_source",
     "distances",
     "divide",
@@ -28,11 +30,13 @@ __all__ = [
     "geometry",
     "get_num_threads",
     "grow_mixtures",
+    "hierarchy",
     "indices",
     "join_pieces",
     "kmeans",
     "kmeans_sample",
     "kmedoids",
+    "leiden",
     "matrix_rounding",
     "mean_distances",
     "memory_limit",
@@ -41,6 +45,8 @@ __all__ = [
     "mixture_evidence",
     "most_likely",
     "nearest_clusters",
+    "neighbors",
+    "reachability_tree",
     "sample_members",
     "score_candidates",
     "scores",
@@ -55,6 +61,7 @@ __all__ = [
     "to_row_major",
     "unfit_centers",
     "valleys",
+    "watch",
 ]
 
 _Selection: TypeAlias = tuple[int, int] | Integers
@@ -67,6 +74,7 @@ OPTIMISED: Final[bool]
 
 def available_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
+def watch(observer: Callable[[str, int, int], object] | None) -> None: ...
 def get_num_threads() -> int: ...
 def cap_simd(name: str) -> None: ...
 def simd() -> str: ...
@@ -127,7 +135,9 @@ class Centers:
 
 # callable.rs
 
-def callable_source(between: Callable[[int, int], float], *, count: int) -> Source: ...
+def callable_source(
+    between: Callable[[int, int], float], *, count: int, n_columns: int | None = None
+) -> Source: ...
 
 # sparse.rs
 
@@ -165,11 +175,10 @@ class DenseClusters(TypedDict):
 
 def reachability_tree(
     source: Source, *, min_samples: int, alpha: float
-) -> tuple[Integers, Floats, Integers]: ...
+) -> tuple[Integers, Floats]: ...
 def dense_clusters(
     ends: Integers,
     lengths: Floats,
-    originals: Integers,
     *,
     min_cluster_size: int,
     max_cluster_size: int | None,
@@ -178,10 +187,22 @@ def dense_clusters(
     allow_single_cluster: bool,
 ) -> DenseClusters: ...
 
+# hierarchy.rs
+
+def hierarchy(
+    source: Source, method: str, *, weights: Floats | None, memory_limit: int | None
+) -> Floats: ...
+def cut(children: Integers, *, n_rows: int) -> Integers: ...
+
 # leiden.rs
 
 def leiden(
-    indices: Integers, *, rank_weights: Floats, resolutions: Floats, seed: int
+    indices: Integers,
+    *,
+    originals: Integers | None,
+    rank_weights: Floats,
+    resolutions: Floats,
+    seed: int,
 ) -> list[tuple[Integers, float]]: ...
 
 # neighbors.rs

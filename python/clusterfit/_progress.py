@@ -3,6 +3,10 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from . import _core as core
+from ._input.options import as_flag
 
 #: A bar that nobody asked for waits this many seconds, so that quick calls draw nothing.
 _DELAY = 1
@@ -24,6 +28,30 @@ def progress_bar(
         total=total, desc=title, unit=f" {unit}", delay=delay, leave=False, miniters=0
     ) as bar:
         yield bar.update
+
+
+@contextmanager
+def core_progress(progress: bool | None) -> Iterator[None]:
+    """A bar for each stage of this thread's calls into the core, which names the stages itself."""
+    if not is_drawn(None if progress is None else as_flag(progress, "progress")):
+        yield
+        return
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+    delay = 0 if progress else _DELAY
+    bar: Any = tqdm(total=1, delay=delay, leave=False, miniters=0, smoothing=0, bar_format=layout)
+
+    def show(title: str, done: int, total: int) -> None:
+        bar.set_description_str(title, refresh=False)
+        bar.update(done / max(total, 1) - bar.n)
+
+    core.watch(show)
+    try:
+        yield
+    finally:
+        core.watch(None)
+        bar.close()
 
 
 def is_drawn(progress: bool | None) -> bool:

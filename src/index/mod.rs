@@ -64,6 +64,7 @@ macro_rules! register {
 register! {
     calinski_harabasz as CalinskiHarabasz, "Variance between clusters over that within; Euclidean only.";
     davies_bouldin as DaviesBouldin, "How much each cluster overlaps its worst neighbour. Lower is better.";
+    dbcv as Dbcv, "Density within clusters against that between them, for any shape. Ignored rows score 0.";
     dunn as Dunn, "The least distance between clusters over the largest within one.";
     hubert_gamma as HubertGamma, "The correlation of distance with being in different clusters.";
     medoid_silhouette as MedoidSilhouette, "The silhouette with each cluster's medoid in its place.";

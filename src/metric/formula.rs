@@ -122,6 +122,11 @@ pub(crate) trait Formula<T: Real>: Send + Sync {
         (self.geometry() == Geometry::Manhattan || on_a_line).then(|| vec![1.0; n_features])
     }
 
+    /// If this is the straight-line distance between rows with stretched columns, their factors.
+    fn stretches(&self) -> Option<&[f64]> {
+        None
+    }
+
     /// How many leading features a spatial tree can enclose in boxes: all of them, if the distance
     /// grows with the absolute difference in each and depends on nothing else.
     fn boxed_features(&self, n_features: usize) -> Option<usize> {

@@ -103,6 +103,10 @@ impl<T: Real> Formula<T> for Weighted {
         (self.norm.p == 1.0 || n_features == 1).then(|| self.factors.clone())
     }
 
+    fn stretches(&self) -> Option<&[f64]> {
+        (self.norm.p == 2.0).then_some(&self.factors)
+    }
+
     fn reach(&self, n_features: usize) -> f64 {
         Formula::<T>::reach(&self.norm, n_features)
             * self.factors.iter().copied().fold(0.0, f64::max)

@@ -19,6 +19,7 @@ struct Function {
     /// Takes the numbers of two objects, the lower first.
     between: Py<PyAny>,
     count: usize,
+    n_columns: Option<usize>,
     answers: Mutex<Answers>,
 }
 
@@ -66,7 +67,7 @@ impl Kind<f64> for Function {
                 0.0
             })
         };
-        Box::new(Pairs { count: self.count, cost: COST, between })
+        Box::new(Pairs { count: self.count, n_columns: self.n_columns, cost: COST, between })
     }
 
     fn calls_python(&self) -> bool {
@@ -87,11 +88,15 @@ impl Kind<f64> for Function {
 
 /// `between(low, high)` gives the distance of two of `count` objects.
 #[pyfunction]
-#[pyo3(signature = (between, *, count))]
-pub fn callable_source(between: Py<PyAny>, count: usize) -> PyResult<Data> {
+#[pyo3(signature = (between, *, count, n_columns=None))]
+pub fn callable_source(
+    between: Py<PyAny>,
+    count: usize,
+    n_columns: Option<usize>,
+) -> PyResult<Data> {
     let n_pairs = count.saturating_mul(count.saturating_sub(1)) / 2;
     let remembered = memory::zeroed(if n_pairs <= MAX_REMEMBERED { n_pairs } else { 0 })?;
     let answers = Mutex::new(Answers { remembered, ..Answers::default() });
-    let kind = Box::new(Function { between, count, answers });
+    let kind = Box::new(Function { between, count, n_columns, answers });
     Ok(Checked::<f64> { arrays: Vec::new(), kind }.into())
 }

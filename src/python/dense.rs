@@ -68,6 +68,7 @@ fn checked<T: Real + Element>(
         kind: Box::new(Dense(Points {
             tables,
             n_features,
+            n_columns,
             formula,
             coordinate_unit,
             unfit_centers,

@@ -16,6 +16,7 @@ mod distances;
 mod errors;
 mod gaussians;
 mod hdbscan;
+mod hierarchy;
 mod indices;
 mod kmeans;
 mod kmedoids;
@@ -53,6 +54,8 @@ mod _clusterfit {
     #[pymodule_export]
     use super::hdbscan::{dense_clusters, reachability_tree};
     #[pymodule_export]
+    use super::hierarchy::{cut, hierarchy};
+    #[pymodule_export]
     use super::indices::{check_labels, scores, silhouette};
     #[pymodule_export]
     use super::kmeans::{kmeans, kmeans_sample};
@@ -72,7 +75,7 @@ mod _clusterfit {
     use super::registries::{geometry, indices, metrics};
     #[pymodule_export]
     use super::runtime::{
-        available_threads, cap_simd, get_num_threads, memory_limit, set_num_threads, simd,
+        available_threads, cap_simd, get_num_threads, memory_limit, set_num_threads, simd, watch,
     };
     #[pymodule_export]
     use super::sfc::{RunningSums, mean_distances, merged_totals, nearest_clusters, unfit_centers};

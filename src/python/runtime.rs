@@ -1,5 +1,6 @@
 //! The process's settings, and the one way into the core: without the GIL, watching for Ctrl-C.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -9,11 +10,23 @@ use pyo3::prelude::*;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::exec::lock;
+use crate::runtime::progress::Progress;
 use crate::{Exec, Result, SimdLevel};
 
 // Atomics, because a lock could be held by a thread that a fork leaves behind.
 static THREADS: AtomicUsize = AtomicUsize::new(1);
 static SIMD_CAP: AtomicUsize = AtomicUsize::new(SimdLevel::Avx512 as usize);
+
+thread_local! {
+    static OBSERVER: RefCell<Option<Py<PyAny>>> = const { RefCell::new(None) };
+}
+
+/// While this thread's long calls run, they pass `observer` the title of their present stage, the
+/// steps that are done, and the steps in all.
+#[pyfunction]
+pub fn watch(observer: Option<Py<PyAny>>) {
+    OBSERVER.replace(observer);
+}
 
 /// The cores that the process may use, given its affinity and its container's quota.
 #[pyfunction]
@@ -71,12 +84,20 @@ pub fn run_with_threads<R: Send>(
     threads: usize,
     job: impl FnOnce(&Exec) -> Result<R> + Send,
 ) -> PyResult<R> {
-    let raised = Mutex::new(None);
+    let (raised, progress) = (Mutex::new(None), Progress::default());
+    let observer = OBSERVER.with_borrow(|observer| observer.as_ref().map(|it| it.clone_ref(py)));
+    let poll = |py: Python| {
+        if let Some((observer, stage)) = observer.as_ref().zip(progress.read()) {
+            observer.call1(py, stage)?;
+        }
+        py.check_signals()
+    };
     let interrupt = || {
-        let error = Python::try_attach(|py| py.check_signals().err()).flatten();
+        let error = Python::try_attach(|py| poll(py).err()).flatten();
         error.map(|error| *lock(&raised) = Some(error)).is_some()
     };
-    let exec = configured(threads).with_interrupt(&interrupt);
+    let mut exec = configured(threads).with_interrupt(&interrupt);
+    exec.progress = observer.as_ref().map(|_| &progress);
     let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(|| job(&exec))));
     match (lock(&raised).take(), outcome) {
         (Some(error), _) => Err(error),

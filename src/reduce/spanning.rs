@@ -32,14 +32,9 @@ impl Edge {
     }
 }
 
-/// The tree under mutual reachability: the largest of two objects' distance and their core distances.
-pub(crate) struct SpanningTree {
-    /// From the shortest on.
-    pub edges: Vec<Edge>,
-    /// For each object, the lowest one at no distance from it. For most that is the object itself.
-    pub originals: Vec<usize>,
-}
-
+/// The tree under mutual reachability, which is the largest of two objects' distance and their core
+/// distances. The edges rise in length.
+///
 /// `core(object, distance)` gives an object's core distance from the distance to its `rank`-th
 /// nearest other object. That is 0 for a rank of 0, and cores of 0 give the plain distances' tree.
 pub(crate) fn spanning_tree<T: Real>(
@@ -47,11 +42,11 @@ pub(crate) fn spanning_tree<T: Real>(
     rank: usize,
     core: &(dyn Fn(usize, f64) -> f64 + Sync),
     exec: &Exec,
-) -> Result<SpanningTree> {
+) -> Result<Vec<Edge>> {
     let count = source.n_objects();
     ensure!(rank < count, "cannot find {rank} neighbours among {} other rows", count - 1);
     if count == 1 {
-        return Ok(SpanningTree { edges: Vec::new(), originals: vec![0] });
+        return Ok(Vec::new());
     }
     exec.enter(count.saturating_mul(1024 * source.cost()), || {
         let n_listed = LISTED.min(count - 1);
@@ -65,14 +60,12 @@ pub(crate) fn spanning_tree<T: Real>(
         finder.find(search, &keep, exec)?;
         let core = |object| T::narrow(core(object, ranked.get(object, 0).distance()));
         let cores = memory::collect((0..count).map(core))?;
-        let original = |object| lists.get(object, 0).min(Neighbor::new(0.0, object)).object();
-        let originals = memory::collect((0..count).map(original))?;
 
         let exits = ranked;
         (0..count).for_each(|object| exits.set(object, &[Neighbor::new(0.0, Neighbor::NONE)]));
         let mut edges = Forest { finder, cores, lists, n_listed, exits, exec }.connect()?;
         edges.sort_unstable_by_key(|edge| (edge.length.to_bits(), edge.ends));
-        Ok(SpanningTree { edges, originals })
+        Ok(edges)
     })
 }
 
@@ -92,6 +85,8 @@ impl<T: Real> Forest<'_, T> {
         let count = self.cores.len();
         let (mut edges, mut sizes) = (memory::reserved(count - 1)?, memory::filled(count, 1)?);
         let mut components = memory::collect(0..count as u32)?;
+        // Rounds take about equally long, and each about halves the number of components.
+        let stage = self.exec.stage("spanning tree", count.ilog2() as usize);
         while sizes.len() > 1 {
             let mut sets = DisjointSets::new(sizes.len())?;
             for edge in self.shortest_exits(&components, &sizes)? {
@@ -103,6 +98,7 @@ impl<T: Real> Forest<'_, T> {
             let n_before = sizes.len();
             sizes = renumber(&mut sets, &sizes, &mut components)?;
             ensure!(sizes.len() < n_before, "the distances cannot be ordered");
+            stage.advance((n_before.ilog2() - sizes.len().ilog2()) as usize);
         }
         Ok(edges)
     }

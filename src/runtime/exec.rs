@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use fearless_simd::{Level, Simd};
 
 use super::pool;
+use super::progress::{Progress, Stage};
 use crate::{Error, Result, memory};
 
 /// Work is counted in steps: one feature of one pair in vector code, about 1/30 ns.
@@ -84,6 +85,7 @@ pub struct Exec<'a> {
     cancelled: AtomicBool,
     interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
     last_poll: Mutex<Instant>,
+    pub(crate) progress: Option<&'a Progress>,
 }
 
 impl Default for Exec<'_> {
@@ -114,6 +116,7 @@ impl<'a> Exec<'a> {
             cancelled: AtomicBool::new(false),
             interrupt: None,
             last_poll: Mutex::new(Instant::now()),
+            progress: None,
         }
     }
 
@@ -121,6 +124,11 @@ impl<'a> Exec<'a> {
     pub fn with_interrupt(mut self, interrupt: &'a (dyn Fn() -> bool + Sync)) -> Self {
         self.interrupt = Some(interrupt);
         self
+    }
+
+    /// Begins a stage of a long call, which lasts until the result is dropped.
+    pub(crate) fn stage(&self, title: &'static str, total: usize) -> Stage<'a> {
+        Stage::begin(self.progress, title, total)
     }
 
     /// The most threads. Only how work is shared may depend on it.

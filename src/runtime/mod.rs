@@ -5,3 +5,4 @@ pub(crate) mod exec;
 pub(crate) mod memory;
 pub(crate) mod pages;
 mod pool;
+pub(crate) mod progress;

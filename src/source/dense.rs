@@ -30,6 +30,10 @@ impl<T: Real> Source<T> for Points<'_, T> {
         self.formula.cost(self.n_features)
     }
 
+    fn n_columns(&self) -> Option<usize> {
+        Some(self.n_columns)
+    }
+
     fn may_be_center(&self, object: usize) -> bool {
         self.unfit_centers.binary_search(&object).is_err()
     }

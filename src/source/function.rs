@@ -48,7 +48,7 @@ pub fn with_distance<O: Sync, R>(
         fault.get_or_init(|| bad_distance(found, low, high));
         0.0
     };
-    let outcome = job(&Pairs { count: objects.len(), cost: COST, between });
+    let outcome = job(&Pairs { count: objects.len(), n_columns: None, cost: COST, between });
     fault.into_inner().map_or(outcome, Err)
 }
 
@@ -65,6 +65,8 @@ pub(crate) fn bad_distance(value: f64, low: usize, high: usize) -> Error {
 /// Objects that are known only through the distances between them.
 pub(crate) struct Pairs<F> {
     pub count: usize,
+    /// Those of the objects, if they are rows.
+    pub n_columns: Option<usize>,
     /// The work of one call.
     pub cost: usize,
     /// Takes the numbers of two different objects, the lower first, and gives a valid distance.
@@ -86,6 +88,10 @@ impl<F: Fn(usize, usize, &Exec) -> f64 + Sync> Source<f64> for Pairs<F> {
 
     fn cost(&self) -> usize {
         self.cost
+    }
+
+    fn n_columns(&self) -> Option<usize> {
+        self.n_columns
     }
 
     fn computes_pairs(&self) -> bool {

@@ -27,6 +27,12 @@ pub trait Source<T: Real>: Sync {
     #[doc(hidden)]
     fn cost(&self) -> usize;
 
+    /// The number of columns that the caller's rows have, if the objects are rows.
+    #[doc(hidden)]
+    fn n_columns(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether an object says enough about itself to stand for a cluster.
     #[doc(hidden)]
     fn may_be_center(&self, _object: usize) -> bool {

@@ -37,5 +37,5 @@ pub use points::Points;
 pub(crate) use points::Purpose;
 pub use sparse::{SparseMatrix, SparsePoints};
 pub use stored::Stored;
-pub(crate) use subset::Subset;
+pub(crate) use subset::{Subset, with_members};
 pub(crate) use summed::for_sums;

@@ -24,6 +24,8 @@ pub struct Points<'a, T: Real> {
     /// The rows of the first table, then those of the second, which may have none.
     pub(crate) tables: [Cow<'a, [T]>; 2],
     pub(crate) n_features: usize,
+    /// The caller's columns, from which a metric may make another number of features.
+    pub(crate) n_columns: usize,
     pub(crate) formula: Shared<T>,
     /// What a coordinate must be multiplied by to give the caller's.
     pub(crate) coordinate_unit: Scale,
@@ -68,7 +70,7 @@ impl<'a, T: Real> Points<'a, T> {
     ) -> Result<Self> {
         let first = formula.prepare(Table { name: "X", matrix: x }, exec)?;
         let mut points = Self::derived(first.values, first.n_features, formula);
-        points.unfit_centers = first.unfit_centers.into();
+        (points.n_columns, points.unfit_centers) = (x.n_columns, first.unfit_centers.into());
         if let Some(y) = y {
             ensure!(
                 x.n_columns == y.n_columns,
@@ -150,6 +152,7 @@ impl<'a, T: Real> Points<'a, T> {
         Self {
             tables: [values, Cow::default()],
             n_features,
+            n_columns: n_features,
             formula,
             coordinate_unit: Scale(0),
             unfit_centers: Cow::default(),

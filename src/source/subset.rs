@@ -1,7 +1,9 @@
 //! Some objects of a source, as a source of their own.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use super::points::Points;
 use crate::real::padded;
 use crate::source::{MAX_ROWS, Panel};
 use crate::{Exec, Objects, Real, Result, Scale, Source};
@@ -10,6 +12,22 @@ use crate::{Exec, Objects, Real, Result, Scale, Source};
 pub(crate) struct Subset<'a, T> {
     pub source: &'a dyn Source<T>,
     pub members: &'a [usize],
+}
+
+/// Runs `job` on some members of a source. Rows are copied, so that their shortcuts remain.
+pub(crate) fn with_members<T: Real, R>(
+    source: &dyn Source<T>,
+    members: &[usize],
+    job: impl FnOnce(&dyn Source<T>) -> Result<R>,
+) -> Result<R> {
+    if let Some(points) = source.as_points() {
+        let tables = [points.gather(members)?.into(), Cow::default()];
+        return job(&Points { tables, unfit_centers: Cow::default(), ..points.view() });
+    }
+    match source.as_sparse() {
+        Some(points) => job(&points.gather(members)?),
+        None => job(&Subset { source, members }),
+    }
 }
 
 impl<T: Real> Source<T> for Subset<'_, T> {
@@ -29,6 +47,10 @@ impl<T: Real> Source<T> for Subset<'_, T> {
 
     fn cost(&self) -> usize {
         self.source.cost()
+    }
+
+    fn n_columns(&self) -> Option<usize> {
+        self.source.n_columns()
     }
 
     fn may_be_center(&self, object: usize) -> bool {

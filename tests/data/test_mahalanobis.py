@@ -1,6 +1,5 @@
 """Columns that others determine, up to their rounding."""
 
-
 import clusterfit as cf
 import numpy as np
 import pytest

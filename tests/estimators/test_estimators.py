@@ -7,7 +7,9 @@ import pytest
 import reference
 from cases import blobs, same_partition
 from clusterfit.estimators import (
+    HDBSCAN,
     SFC,
+    AgglomerativeClustering,
     GaussianMixture,
     KMeans,
     KMedoids,
@@ -32,7 +34,15 @@ def expected_failures(_):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [KMeans(), KMedoids(), GaussianMixture(), SFC(), VoteClustering(max_features=2)],
+    [
+        KMeans(),
+        KMedoids(),
+        GaussianMixture(),
+        HDBSCAN(),
+        AgglomerativeClustering(),
+        SFC(),
+        VoteClustering(max_features=2),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):

@@ -44,12 +44,14 @@ def test_order_names_scale_and_offset_do_not_matter(name):
 
 @each_index
 def test_a_matrix_gives_what_its_metric_does(name):
-    D = reference.distances(X, metric="chebyshev")
+    # DBCV needs a dimension, and takes a matrix for one of two columns.
+    values = X[:, :2] if name == "dbcv" else X
+    D = reference.distances(values, metric="chebyshev")
     if INDICES[name]["always_euclidean"]:
         with pytest.raises(ValueError, match="needs numeric columns"):
             shared(name, D, LABELS, metric="precomputed")
     else:
-        expected = alone(name, X, LABELS, metric="chebyshev")
+        expected = alone(name, values, LABELS, metric="chebyshev")
         assert alone(name, D, LABELS, metric="precomputed") == pytest.approx(expected, rel=1e-12)
 
 
@@ -78,9 +80,11 @@ def test_equal_light_weights_change_nothing(name):
 @each_index
 def test_ignored_rows_are_absent(name):
     values, labels = np.vstack([[[np.nan] * 3, [1e300] * 3], X]), np.append([-1, -2], LABELS)
+    # To DBCV they are noise, which scores 0.
+    expected = alone(name, X, LABELS) * (len(X) / len(values) if name == "dbcv" else 1)
     for score in (alone, shared):
         found = score(name, values, labels, ignore_label=[-1, -2, -3])
-        assert found == pytest.approx(alone(name, X, LABELS), rel=1e-12)
+        assert found == pytest.approx(expected, rel=1e-12)
 
 
 @each_index

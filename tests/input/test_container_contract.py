@@ -38,8 +38,12 @@ def index(function):
 CALLS = {
     "calinski_harabasz_score": index(cf.calinski_harabasz_score),
     "choose_k": lambda X, hold: cf.choose_k(X, [2, 3], sample_weight=hold(WEIGHTS)).labels,
+    "communities": lambda X, hold: cf.communities(X),
     "davies_bouldin_score": index(cf.davies_bouldin_score),
+    "dbcv_score": index(cf.dbcv_score),
     "dunn_score": lambda X, hold: cf.dunn_score(X, hold(LABELS)),
+    "hdbscan": lambda X, hold: cf.hdbscan(X),
+    "hierarchy": weighted(cf.hierarchy, "ward"),
     "hubert_gamma_score": index(cf.hubert_gamma_score),
     "kmeans": weighted(cf.kmeans, 3),
     "kmeans on a sample": weighted(cf.kmeans, 3, sample_size=30),
@@ -50,6 +54,8 @@ CALLS = {
     "kmedoids under mahalanobis": weighted(cf.kmedoids, 3, metric="mahalanobis"),
     "medoid_silhouette_score": index(cf.medoid_silhouette_score),
     "mixture": lambda X, hold: cf.mixture(X, 3, sample_weight=hold(WEIGHTS)).means,
+    "neighbors": lambda X, hold: cf.neighbors(X, 3),
+    "neighbors of queries": lambda X, hold: cf.neighbors(HOLED.data, 3, queries=X),
     "pairwise_distances": lambda X, hold: cf.pairwise_distances(X),
     "pairwise_distances to others": lambda X, hold: cf.pairwise_distances(HOLED.data, X),
     "profile": lambda X, hold: cf.profile(X, hold(LABELS))["mean"],
@@ -61,6 +67,8 @@ CALLS = {
     "stability": lambda X, hold: cf.stability(X, lambda X: cf.kmeans(X, 4), n_resamples=2).jaccard,
     "vote": weighted(cf.vote, [2, 3]),
     "zone": weighted(cf.zone, 3),
+    "AgglomerativeClustering": lambda X, hold: estimators.AgglomerativeClustering().fit(X).labels_,
+    "HDBSCAN": lambda X, hold: estimators.HDBSCAN().fit(X).predict(X),
     "GaussianMixture": lambda X, hold: estimators.GaussianMixture(3).fit(X).predict_proba(X),
     "KMeans": lambda X, hold: estimators.KMeans(3).fit_transform(X, sample_weight=hold(WEIGHTS)),
     "KMedoids": lambda X, hold: estimators.KMedoids(3).fit(X).cluster_centers_,
@@ -83,7 +91,16 @@ WITHOUT_ROWS = {
     "summarize_patterns",
 }
 PAIRS = [pair for pair in itertools.product(CALLS, CONTAINERS) if pair not in REFUSED]
-FITS = ["kmeans", "mixture", "kmedoids under gower", "sfc", "vote", "zone"]
+FITS = [
+    "communities",
+    "hdbscan",
+    "kmeans",
+    "mixture",
+    "kmedoids under gower",
+    "sfc",
+    "vote",
+    "zone",
+]
 METHODS = ["predict", "transform", "project", "novelty", "is_novel"]
 
 

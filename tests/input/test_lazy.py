@@ -17,6 +17,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 X, LABELS = blobs(600, 4, gap=4)
 FITS = {
     "kmeans": lambda: cf.kmeans(X, 3),
+    "hdbscan": lambda: cf.hdbscan(X, 30),
+    "communities": lambda: cf.communities(X, resolution=0.3),
     "mixture": lambda: cf.mixture(X, 3),
     "kmedoids": lambda: cf.kmedoids(X, 3, metric="cosine"),
     "sfc": lambda: cf.sfc(X[:150]),

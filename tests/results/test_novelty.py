@@ -9,7 +9,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from api import CLUSTERERS
+from api import BY_NEIGHBORS, CLUSTERERS
 from clusterfit._data import EUCLIDEAN, read
 from clusterfit._novelty import keep_members
 from clusterfit.estimators import KMeans
@@ -42,10 +42,11 @@ def assert_tells(fit, ordinary, *strange, least=0.9):
         assert np.mean(fit.is_novel(rows)) >= least
 
 
-@pytest.mark.parametrize("name", CLUSTERERS)
+@pytest.mark.parametrize("name", [*CLUSTERERS, *BY_NEIGHBORS])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_every_result_flags_strange_rows_also_after_saving(name, dtype, tmp_path):
-    fitted = CLUSTERERS[name](X.astype(dtype), 3)
+    rows = X.astype(dtype)
+    fitted = CLUSTERERS[name](rows, 3) if name in CLUSTERERS else BY_NEIGHBORS[name](rows)
     fitted.save(tmp_path / "model.npz")
     fit = pickle.loads(pickle.dumps(cf.load(tmp_path / "model.npz")))
     far = np.array([[np.finfo(dtype).min, 100], [9.96921e36, 100], CENTERS.mean(axis=0)], dtype)

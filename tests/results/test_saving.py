@@ -15,7 +15,7 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
-from api import CLUSTERERS
+from api import BY_NEIGHBORS, CLUSTERERS
 from cases import blobs
 from clusterfit import estimators
 from scipy.spatial.distance import cityblock
@@ -37,6 +37,12 @@ DATES = [datetime.date(2020, 1, 1 + label) for label in LABELS]
 #: How each result is made, and what it can predict on.
 RESULTS = {
     **{name: (lambda fit=fit: fit(NAMED, 3), NAMED) for name, fit in CLUSTERERS.items()},
+    **{name: (lambda fit=fit: fit(NAMED), NAMED) for name, fit in BY_NEIGHBORS.items()},
+    "gower hdbscan": (lambda: cf.hdbscan(MIXED, metric="gower"), MIXED),
+    "matrix communities": (lambda: cf.communities(D, metric="precomputed"), D),
+    "neighbors": (lambda: cf.neighbors(NAMED, 3), None),
+    "neighbors of queries": (lambda: cf.neighbors(X, 3, queries=X[:5]), None),
+    "hierarchy": (lambda: cf.hierarchy(X), None),
     "float32": (lambda: cf.kmeans(X.astype("f4"), 3), X.astype("f4")),
     "weighted": (lambda: cf.kmedoids(X, 3, metric="minkowski", p=3, w=[1, 2, 3]), X),
     "gower": (lambda: cf.kmedoids(MIXED, 3, metric="gower"), MIXED),

@@ -30,7 +30,8 @@ class UnderFunction(Kind):
         def between(low: int, high: int) -> float:
             return 0.0 if low in skipped or high in skipped else call(rows[low], rows[high])
 
-        return core.callable_source(between, count=len(rows))
+        n_columns = self.n_columns if self.has_columns else None
+        return core.callable_source(between, count=len(rows), n_columns=n_columns)
 
     def distances(self, values: Values, kept: Values) -> Floats:
         matrix, call = allocate((len(values), len(kept)), np.float64), self._caller()

@@ -179,6 +179,41 @@ def medoid_silhouette_score(
     return score("medoid_silhouette", X, labels, chosen, ignore_label, sample_weight)
 
 
+def dbcv_score(
+    X: Data,
+    labels: ArrayLike,
+    *,
+    metric: MetricLike = "euclidean",
+    p: float | None = None,
+    ignore_label: IgnoreLabel = None,
+    sample_weight: ArrayLike | None = None,
+    **options: Any,
+) -> float:
+    """Density-based clustering validation (Moulavi and others 2014), from -1 to 1.
+
+    It compares the sparsest place within each cluster with the densest place between that cluster
+    and another, so it can judge curved clusters. Higher is better. The density at a row comes from
+    its inverse distances to the rest of its cluster, to the power of the number of columns, or of
+    2 for data without columns. A row that is alone in its cluster scores 0.
+
+    Parameters
+    ----------
+    X, labels, metric, p, sample_weight, **options
+        As for `davies_bouldin_score`.
+    ignore_label
+        The label of noise, such as -1, or a list of them. As in the paper, those rows score 0, so
+        a clustering gains nothing by calling most rows noise.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [20], [21], [22], [23]]
+    >>> round(cf.dbcv_score(X, [0, 0, 0, 0, 1, 1, 1, 1]), 2)
+    0.94
+    """
+    chosen = as_metric(metric, p, **options)
+    return score("dbcv", X, labels, chosen, ignore_label, sample_weight)
+
+
 def score(
     name: str,
     X: Data,

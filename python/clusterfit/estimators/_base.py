@@ -59,7 +59,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         """The arguments for the function."""
         kind: type = type(self)
         options = {name: getattr(self, name, default) for name, default in _parameters(kind)}
-        if options["random_state"] is None:
+        if options.get("random_state", 0) is None:
             # NumPy's global generator, which `np.random.seed` sets.
             options["random_state"] = check_random_state(None)
         return options | (options.pop("metric_params", None) or {})

@@ -1,7 +1,10 @@
-//! The condensed tree: a hierarchy in which a split counts only if both sides are large enough.
-//! Otherwise the smaller side's rows merely leave the cluster, which lives on.
+//! The condensed tree: a hierarchy in which a split counts only if two or more parts are large
+//! enough. The rows of smaller parts merely leave the cluster.
+//!
+//! Edges of one length are removed together, as in the paper. Removing them one by one would let the
+//! order of the rows decide where a row goes that is equally far from two clusters.
 
-use crate::cluster::linkage::Merge;
+use crate::cluster::merges::Merge;
 use crate::{Result, memory};
 
 /// Levels are distances here, where the literature has their inverses.
@@ -32,21 +35,20 @@ impl Condensed {
     pub fn new(merges: &[Merge], min_size: usize) -> Result<Self> {
         let count = merges.len() + 1;
         let size_of = |node: usize| node.checked_sub(count).map_or(1, |merge| merges[merge].size);
-        // Merges of one height come in an arbitrary order, and can join stray rows into a node of
-        // any size. Such a node is no cluster, so a side of a split is judged by its largest part
-        // below that height.
-        let mut parts = memory::filled(merges.len(), 1)?;
-        let part_below = |parts: &[usize], node: usize, height: f64| match node.checked_sub(count) {
-            Some(merge) if merges[merge].height == height => parts[merge],
-            _ => size_of(node),
+        let tied = |node: usize, height: f64| {
+            node.checked_sub(count).filter(|&merge| merges[merge].height == height)
         };
-        for (number, &Merge { children: [first, second], height, .. }) in merges.iter().enumerate()
-        {
-            parts[number] =
-                part_below(&parts, first, height).max(part_below(&parts, second, height));
+        // For each merge, the large parts that it joins together with the merges that tie with it.
+        let mut n_large = memory::zeroed::<u32>(merges.len())?;
+        for (number, &Merge { children, height, .. }) in merges.iter().enumerate() {
+            let large = |child| {
+                tied(child, height)
+                    .map_or(u32::from(size_of(child) >= min_size), |merge| n_large[merge])
+            };
+            n_large[number] = children.into_iter().map(large).sum();
         }
         // In units of the highest level, inverses stay in range at any magnitude of the data.
-        let unit = merges.last().map_or(1.0, |last| last.height);
+        let unit = merges.last().map(|last| last.height).filter(|&top| top > 0.0).unwrap_or(1.0);
         let newborn = |parent, size, birth| Cluster {
             parent,
             size,
@@ -66,11 +68,14 @@ impl Condensed {
                 children.into_iter().for_each(|child| exits[child] = (parent, level));
                 continue;
             }
-            let is_large = |child| part_below(&parts, child, height) >= min_size;
-            let is_split = children.into_iter().all(is_large);
+            let is_split = n_large[number] >= 2;
             for child in children {
                 let (size, cluster) = (size_of(child), &mut clusters[parent]);
-                if is_large(child) && !is_split {
+                if let Some(merge) = tied(child, height) {
+                    (exits[child], n_large[merge]) = ((parent, STAYS), n_large[number]);
+                    continue;
+                }
+                if size >= min_size && !is_split {
                     exits[child] = (parent, STAYS);
                     continue;
                 }
@@ -79,8 +84,9 @@ impl Condensed {
                 }
                 (cluster.death, cluster.reach) = (height, cluster.reach.max(height));
                 cluster.is_leaf = !is_split;
-                exits[child] = if is_split { (clusters.len(), STAYS) } else { (parent, height) };
-                if is_split {
+                exits[child] = (parent, height);
+                if size >= min_size {
+                    exits[child] = (clusters.len(), STAYS);
                     memory::push(&mut clusters, newborn(parent, size, height))?;
                 }
             }

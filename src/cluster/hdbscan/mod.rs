@@ -3,8 +3,9 @@
 mod condensed;
 
 use self::condensed::{Cluster, Condensed};
-use super::linkage::merges;
-use crate::reduce::spanning::{SpanningTree, spanning_tree};
+use super::merges::merges;
+use crate::options::setters;
+use crate::reduce::spanning::{Edge, spanning_tree};
 use crate::{Exec, IGNORED, Real, Result, Source, error::ensure, memory};
 
 /// Which clusters of the condensed tree are returned.
@@ -73,34 +74,13 @@ impl Hdbscan {
         }
     }
 
-    /// Sets [`Self::min_samples`].
-    pub fn with_min_samples(self, min_samples: usize) -> Self {
-        Self { min_samples, ..self }
-    }
-
-    /// Sets [`Self::max_cluster_size`].
-    pub fn with_max_cluster_size(self, max_cluster_size: usize) -> Self {
-        Self { max_cluster_size, ..self }
-    }
-
-    /// Sets [`Self::selection`].
-    pub fn with_selection(self, selection: Selection) -> Self {
-        Self { selection, ..self }
-    }
-
-    /// Sets [`Self::epsilon`].
-    pub fn with_epsilon(self, epsilon: f64) -> Self {
-        Self { epsilon, ..self }
-    }
-
-    /// Sets [`Self::alpha`].
-    pub fn with_alpha(self, alpha: f64) -> Self {
-        Self { alpha, ..self }
-    }
-
-    /// Sets [`Self::allow_single_cluster`].
-    pub fn with_allow_single_cluster(self, allow_single_cluster: bool) -> Self {
-        Self { allow_single_cluster, ..self }
+    setters! {
+        min_samples: usize,
+        max_cluster_size: usize,
+        selection: Selection,
+        epsilon: f64,
+        alpha: f64,
+        allow_single_cluster: bool,
     }
 
     /// Clusters any source, in memory that grows with the number of its objects.
@@ -117,11 +97,7 @@ impl Hdbscan {
     }
 
     /// The spanning tree under mutual reachability, with lengths in the caller's unit.
-    pub(crate) fn tree<T: Real>(
-        &self,
-        source: &dyn Source<T>,
-        exec: &Exec,
-    ) -> Result<SpanningTree> {
+    pub(crate) fn tree<T: Real>(&self, source: &dyn Source<T>, exec: &Exec) -> Result<Vec<Edge>> {
         let (Self { min_samples, alpha, .. }, count) = (*self, source.n_objects());
         ensure!(min_samples >= 1, "min_samples must be at least 1");
         ensure!(
@@ -131,16 +107,15 @@ impl Hdbscan {
         ensure!(alpha > 0.0 && alpha.is_finite(), "alpha must be positive and finite, got {alpha}");
         let mut tree = spanning_tree(source, min_samples - 1, &|_, core| core * alpha, exec)?;
         let unit = source.unit();
-        tree.edges.iter_mut().for_each(|edge| edge.length = unit.apply(edge.length / alpha));
-        let is_finite = tree.edges.last().is_none_or(|longest| longest.length.is_finite());
+        tree.iter_mut().for_each(|edge| edge.length = unit.apply(edge.length / alpha));
+        let is_finite = tree.last().is_none_or(|longest| longest.length.is_finite());
         ensure!(is_finite, "the distances are too large for a float; rescale the data");
         Ok(tree)
     }
 
-    pub(crate) fn clusters_of(&self, tree: &SpanningTree) -> Result<HdbscanFit> {
+    pub(crate) fn clusters_of(&self, tree: &[Edge]) -> Result<HdbscanFit> {
         self.check()?;
-        let Condensed { clusters, exits } =
-            Condensed::new(&merges(&tree.edges)?, self.min_cluster_size)?;
+        let Condensed { clusters, exits } = Condensed::new(&merges(tree)?, self.min_cluster_size)?;
         let mut chosen = match self.selection {
             Selection::ExcessOfMass => self.most_stable(&clusters)?,
             Selection::Leaves => memory::collect(clusters.iter().map(|cluster| cluster.is_leaf))?,
@@ -154,9 +129,7 @@ impl Hdbscan {
         let (mut numbers, mut reaches) = (memory::filled(clusters.len(), IGNORED)?, Vec::new());
         // All rows together hold no noise, so of that cluster only the densest part counts.
         let root_reach = if self.epsilon > 0.0 { self.epsilon } else { clusters[0].death };
-        for (row, &original) in tree.originals.iter().enumerate() {
-            // Where edges tie, copies of a row can leave the tree at different places.
-            let (last, level) = exits[original];
+        for (row, (last, level)) in exits.into_iter().enumerate() {
             let owner = owners[last];
             if owner == IGNORED || owner == 0 && level > root_reach {
                 continue;

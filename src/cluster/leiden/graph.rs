@@ -1,6 +1,7 @@
 //! Undirected graphs with weighted edges.
 
-use crate::partition::Groups;
+use crate::partition::{Groups, renumber};
+use crate::reduce::disjoint::DisjointSets;
 use crate::{Exec, Neighbors, Result, error::ensure, memory};
 
 /// Loops over nodes look for a cancellation after each so many.
@@ -15,13 +16,43 @@ pub struct Graph {
     edges: Vec<(u32, f32)>,
     /// The total weight at each node, its loops included.
     pub(super) degrees: Vec<f64>,
+    /// The node of each row, if some rows share one.
+    pub(super) nodes: Option<Vec<usize>>,
 }
 
 impl Graph {
     /// Each row adds a weight of 1 to the edge to each of its neighbours, so that an edge between
-    /// mutual neighbours weighs 2.
+    /// mutual neighbours weighs 2. Copies of a row share a node, and so a community.
     pub fn new(neighbors: &Neighbors, exec: &Exec) -> Result<Self> {
-        Self::weighted(&neighbors.indices, &memory::filled(neighbors.n_neighbors, 1.0)?, exec)
+        let Neighbors { n_neighbors, indices, distances } = neighbors;
+        let graph = Self::weighted(indices, &memory::filled(*n_neighbors, 1.0)?, exec)?;
+        let list = |row: usize| distances.chunks(*n_neighbors).nth(row);
+        // Where a metric skips gaps, rows at no distance may still differ in their other distances.
+        let original = |(row, &nearest): (usize, &usize)| {
+            let is_copy = list(row).is_some_and(|own| own[0] == 0.0 && list(nearest) == Some(own));
+            if is_copy { nearest } else { row }
+        };
+        graph.tied(
+            &memory::collect(indices.iter().step_by(*n_neighbors).enumerate().map(original))?,
+            exec,
+        )
+    }
+
+    /// Puts each row into one node with its original.
+    pub(crate) fn tied(self, originals: &[usize], exec: &Exec) -> Result<Self> {
+        let is_sound =
+            originals.len() == self.len() && originals.iter().all(|&row| row < self.len());
+        ensure!(is_sound, "each row needs an original among the rows");
+        let mut sets = DisjointSets::new(self.len())?;
+        if originals.iter().enumerate().filter_map(|(row, &other)| sets.merge(row, other)).count()
+            == 0
+        {
+            return Ok(self);
+        }
+        let mut nodes = memory::collect((0..self.len()).map(|row| sets.root(row)))?;
+        let n_nodes = renumber(&mut nodes)?;
+        let graph = self.aggregated(&nodes, n_nodes, exec)?;
+        Ok(Self { nodes: Some(nodes), ..graph })
     }
 
     /// `indices` has a row of neighbours for each node, and `rank_weights` a weight for each column.
@@ -57,7 +88,12 @@ impl Graph {
     fn reserved(n_nodes: usize, n_edges: usize) -> Result<Self> {
         let mut starts = memory::reserved(n_nodes + 1)?;
         starts.push(0);
-        Ok(Self { starts, edges: memory::reserved(n_edges)?, degrees: memory::reserved(n_nodes)? })
+        Ok(Self {
+            starts,
+            edges: memory::reserved(n_edges)?,
+            degrees: memory::reserved(n_nodes)?,
+            nodes: None,
+        })
     }
 
     /// Adds a node with the edges in `tally`, which is then empty.

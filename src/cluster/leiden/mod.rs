@@ -12,12 +12,14 @@ pub use self::graph::Graph;
 use self::level::Level;
 use super::options::Random;
 use crate::exec::SCALAR;
+use crate::options::setters;
+use crate::partition::renumber;
 use crate::reduce::disjoint::DisjointSets;
-use crate::{Exec, IGNORED, Result, error::ensure, memory};
+use crate::{Exec, Result, error::ensure, memory};
 
 /// Iterations go on while each adds this much modularity. What all later ones would add is a few
 /// times as much.
-const LEAST_IMPROVEMENT: f64 = 2e-4;
+const LEAST_IMPROVEMENT: f64 = 5e-5;
 
 /// The options of Leiden, which maximises modularity.
 ///
@@ -27,7 +29,7 @@ const LEAST_IMPROVEMENT: f64 = 2e-4;
 /// let exec = Exec::default();
 /// let rows = Matrix::new(&[0.0, 1.0, 2.0, 20.0, 21.0, 22.0], 1)?;
 /// let found = neighbors(&Points::new(rows, Metric::Euclidean, &exec)?, 2, &exec)?;
-/// let communities = Leiden::new(1.0).with_seed(7).fit(&Graph::new(&found, &exec)?, &exec)?;
+/// let communities = Leiden::new(1.0).seed(7).fit(&Graph::new(&found, &exec)?, &exec)?;
 /// assert_eq!((communities.labels, communities.modularity), (vec![0, 0, 0, 1, 1, 1], 0.5));
 /// # Ok::<(), clusterfit::Error>(())
 /// ```
@@ -36,7 +38,8 @@ const LEAST_IMPROVEMENT: f64 = 2e-4;
 pub struct Leiden {
     /// Higher values give more and smaller communities. At 1, modularity has its usual meaning.
     pub resolution: f64,
-    /// The seed of the order in which nodes are visited.
+    /// The seed of the order in which nodes are visited. Each resolution gets another order from
+    /// it, so that agreement between resolutions is not owed to the order.
     pub seed: u64,
 }
 
@@ -44,7 +47,7 @@ pub struct Leiden {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Communities {
-    /// The community of each node.
+    /// The community of each row.
     pub labels: Vec<usize>,
     /// The share of the weight that lies within communities, less the resolution times the share
     /// that chance would put there.
@@ -57,9 +60,8 @@ impl Leiden {
         Self { resolution, seed: 0 }
     }
 
-    /// Sets [`Self::seed`].
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    setters! {
+        seed: u64,
     }
 
     /// Finds the communities of a graph.
@@ -68,8 +70,10 @@ impl Leiden {
         let is_sound = (0.0..f64::INFINITY).contains(&resolution);
         ensure!(is_sound, "resolution must be finite and not negative, got {resolution}");
         let chance = resolution / graph.degrees.iter().sum::<f64>();
-        let (mut labels, mut random) =
-            (memory::collect(0..graph.len())?, Random::seed_from_u64(self.seed));
+        let (mut labels, mut random) = (
+            memory::collect(0..graph.len())?,
+            Random::seed_from_u64(self.seed ^ resolution.to_bits()),
+        );
         let mut before = f64::NEG_INFINITY;
         loop {
             labels = iterate(graph, labels, chance, &mut random, exec)?;
@@ -78,8 +82,12 @@ impl Leiden {
                 break;
             }
         }
-        let labels = connected(graph, &labels)?;
-        Ok(Communities { modularity: modularity(graph, &labels, chance)?, labels })
+        let mut labels = connected(graph, &labels)?;
+        let modularity = modularity(graph, &labels, chance)?;
+        if let Some(nodes) = &graph.nodes {
+            labels = memory::collect(nodes.iter().map(|&node| labels[node]))?;
+        }
+        Ok(Communities { labels: by_size(labels)?, modularity })
     }
 
     /// Runs each of `options` on one graph, side by side.
@@ -90,7 +98,10 @@ impl Leiden {
         exec: &Exec,
     ) -> Result<Vec<Communities>> {
         let work = options.len() * graph.n_edges() * 64 * SCALAR;
-        exec.map(work, options.iter(), |options| options.fit(graph, exec))
+        let stage = exec.stage("resolutions", options.len());
+        exec.map(work, options.iter(), |options| {
+            options.fit(graph, exec).inspect(|_| stage.advance(1))
+        })
     }
 }
 
@@ -121,18 +132,6 @@ fn iterate(
     }
 }
 
-/// Numbers labels in the order in which they appear, and counts them.
-fn renumber(labels: &mut [usize]) -> Result<usize> {
-    let (mut numbers, mut count) = (memory::filled(labels.len(), IGNORED)?, 0);
-    for label in labels {
-        if numbers[*label] == IGNORED {
-            (numbers[*label], count) = (count, count + 1);
-        }
-        *label = numbers[*label];
-    }
-    Ok(count)
-}
-
 fn modularity(graph: &Graph, labels: &[usize], chance: f64) -> Result<f64> {
     let (mut totals, mut cut) = (memory::zeroed::<f64>(labels.len())?, 0.0);
     for (node, &label) in labels.iter().enumerate() {
@@ -144,7 +143,7 @@ fn modularity(graph: &Graph, labels: &[usize], chance: f64) -> Result<f64> {
     Ok(1.0 - (cut + by_chance) / totals.iter().sum::<f64>())
 }
 
-/// The connected pieces of the communities, from the largest on. An iteration that ends because no
+/// The connected pieces of the communities. An iteration that ends because no
 /// parts merge can leave a community in pieces, and splitting it only adds modularity.
 fn connected(graph: &Graph, labels: &[usize]) -> Result<Vec<usize>> {
     let mut sets = DisjointSets::new(labels.len())?;
@@ -155,7 +154,11 @@ fn connected(graph: &Graph, labels: &[usize]) -> Result<Vec<usize>> {
             sets.merge(other, node);
         }
     }
-    let mut pieces = memory::collect((0..labels.len()).map(|node| sets.root(node)))?;
+    memory::collect((0..labels.len()).map(|node| sets.root(node)))
+}
+
+/// Numbers the pieces from the largest on, and those of one size by their first rows.
+fn by_size(mut pieces: Vec<usize>) -> Result<Vec<usize>> {
     let mut sizes = memory::zeroed::<usize>(renumber(&mut pieces)?)?;
     pieces.iter().for_each(|&piece| sizes[piece] += 1);
     let mut order = memory::collect(0..sizes.len())?;

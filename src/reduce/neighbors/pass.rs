@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::search::STAGE;
 use crate::matrix::blocks;
 use crate::reduce::tile::WIDTH;
 use crate::reduce::triangle::Schedule;
@@ -41,12 +42,14 @@ pub(super) fn all_pairs(
 ) -> Result<()> {
     let height = (n_queries / LEAST_TASKS).next_power_of_two().clamp(LEAST_HEIGHT, WIDTH);
     let work = (n_queries * n_candidates).saturating_mul(cost);
+    let stage = exec.stage(STAGE, n_queries);
     exec.for_each(work, blocks(0..n_queries, height), |queries| {
-        let mut found = pass.open(queries)?;
+        let mut found = pass.open(queries.clone())?;
         for columns in blocks(0..n_candidates, WIDTH) {
             exec.check()?;
             pass.meet(&mut found, columns, None)?;
         }
+        stage.advance(queries.len());
         pass.close(found)
     })
 }
@@ -63,9 +66,13 @@ pub(super) fn half_of_pairs<P: Pass>(
         let open = |positions: Range<usize>| Ok((positions.clone(), pass.open(positions)?));
         let mut all = exec.map(work, blocks(0..count, WIDTH), open)?;
         type Block<P> = (Range<usize>, <P as Pass>::Found);
-        let leaf = |rows: Option<&mut Block<P>>, (columns, found): &mut Block<P>| match rows {
-            Some((_, rows)) => pass.meet(rows, columns.clone(), Some(found)),
-            None => pass.meet(found, columns.clone(), None),
+        let stage = exec.stage(STAGE, all.len() * (all.len() + 1) / 2);
+        let leaf = |rows: Option<&mut Block<P>>, (columns, found): &mut Block<P>| {
+            stage.advance(1);
+            match rows {
+                Some((_, rows)) => pass.meet(rows, columns.clone(), Some(found)),
+                None => pass.meet(found, columns.clone(), None),
+            }
         };
         Schedule { leaf: &leaf, cost, exec }.triangle(&mut all)?;
         exec.for_each(work, all.into_iter(), |(_, found)| pass.close(found))

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use fearless_simd::{dispatch, f32x16, prelude::*, u32x16};
+use fearless_simd::{dispatch, f32x4, f32x16, prelude::*, u32x16};
 
 use super::best::{Best, Neighbor};
 use super::pass::Pass;
@@ -12,16 +12,17 @@ use super::search::{Link, Search, Sink, Traits, first_lanes};
 use crate::exec::lock;
 use crate::metric::formula::Geometry;
 use crate::real::{STRIP, padded, set_bits};
+use crate::reduce::row::squared_distance;
 use crate::reduce::screen::{CodePanel, Codes, Frame, LANES, estimate};
 use crate::reduce::tile::{WIDTH, sweep};
 use crate::{Exec, Objects, Points, Real, Result, Source, memory};
 
 /// Room for the `f32` operations that square the bounds and apply the link.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
-/// Computing a survivor takes as long as so many pairs in a tile, because it must be packed first.
-const SURVIVOR_COST: usize = 16;
+/// A single distance takes as long as so many pairs in a tile.
+const SINGLE_COST: usize = 8;
 /// Beyond its neighbours, a query keeps at most so many survivors, which bounds the memory.
-const MOST_SURVIVORS: usize = 512;
+const MOST_SURVIVORS: usize = 256;
 
 /// The candidates, rounded to bytes.
 pub(super) struct Coded<T> {
@@ -45,6 +46,8 @@ struct Survivor {
     lower: f32,
     upper: f32,
     object: u32,
+    /// Whether the bounds come from floats, and so differ only by rounding.
+    is_sharp: bool,
 }
 
 pub(super) struct Found {
@@ -54,6 +57,8 @@ pub(super) struct Found {
     survivors: Vec<Vec<Survivor>>,
     /// For each query, a bound on its last neighbour. Below zero once it has too many survivors.
     reaches: [f32; WIDTH],
+    /// For each query, the distances that were computed singly.
+    n_sharpened: [u32; WIDTH],
 }
 
 pub(super) struct Screened<'a, T: Real> {
@@ -152,6 +157,7 @@ impl<'a, T: Real> Screened<'a, T> {
                 lower: lowers[lane],
                 upper: uppers[lane],
                 object: object as u32,
+                is_sharp: false,
             };
             for lane in set_bits(lower.simd_le(found.reaches[row]).to_bitmask() & outsiders) {
                 self.keep(found, row, survivor(lane, self.candidates.get(first + lane)))?;
@@ -171,28 +177,78 @@ impl<'a, T: Real> Screened<'a, T> {
     /// Whether the query's reach changed.
     #[inline(always)]
     fn keep(&self, found: &mut Found, row: usize, survivor: Survivor) -> Result<bool> {
-        let survivors = &mut found.survivors[row];
-        let is_full = survivors.len() == survivors.capacity();
+        let is_full = found.survivors[row].len() == found.survivors[row].capacity();
         if is_full {
-            self.make_room(survivors, &mut found.reaches[row])?;
+            self.make_room(found, row)?;
         }
-        survivors.push(survivor);
+        found.survivors[row].push(survivor);
         Ok(is_full)
     }
 
     #[inline(never)]
-    fn make_room(&self, survivors: &mut Vec<Survivor>, reach: &mut f32) -> Result<()> {
-        self.prune(survivors, reach);
-        let tolerated = (self.candidates.len() / SURVIVOR_COST).min(MOST_SURVIVORS);
-        if survivors.len() > self.search.n_neighbors + tolerated {
+    fn make_room(&self, found: &mut Found, row: usize) -> Result<()> {
+        let n_neighbors = self.search.n_neighbors;
+        self.thin(found, row, 3 * n_neighbors + STRIP, n_neighbors + MOST_SURVIVORS);
+        let survivors = &mut found.survivors[row];
+        let n_tolerated = 4 * n_neighbors + self.candidates.len() / SINGLE_COST;
+        if survivors.len() > n_neighbors + MOST_SURVIVORS / 2
+            && survivors.iter().all(|entry| entry.is_sharp)
+            || found.n_sharpened[row] as usize > n_tolerated
+        {
             survivors.clear();
-            *reach = -1.0;
+            found.reaches[row] = -1.0;
         } else if 3 * survivors.len() > 2 * survivors.capacity() {
             let mut larger = memory::reserved(2 * survivors.len())?;
             larger.extend_from_slice(survivors);
             *survivors = larger;
         }
         Ok(())
+    }
+
+    /// Prunes a query's survivors. If more than `many` remain, it sharpens the likeliest, which
+    /// lowers the reach. If more than `most` still remain, it sharpens all.
+    fn thin(&self, found: &mut Found, row: usize, many: usize, most: usize) {
+        let (survivors, reach) = (&mut found.survivors[row], &mut found.reaches[row]);
+        let query = self.search.queries.get(found.queries.start + row);
+        self.prune(survivors, reach);
+        for (tolerated, n_chosen) in [(many, self.search.n_neighbors), (most, usize::MAX)] {
+            if survivors.len() <= tolerated {
+                return;
+            }
+            let chosen = 0..n_chosen.min(survivors.len());
+            if chosen.end < survivors.len() {
+                survivors.select_nth_unstable_by_key(chosen.end, |entry| {
+                    (entry.lower + entry.upper).to_bits()
+                });
+            }
+            let chosen = &mut survivors[chosen];
+            found.n_sharpened[row] +=
+                dispatch!(self.exec.level, simd => self.sharpen(simd, query, chosen));
+            self.prune(survivors, reach);
+        }
+    }
+
+    /// Replaces bounds from bytes by bounds from floats, and counts those that it replaced.
+    #[inline(always)]
+    fn sharpen<S: Simd>(&self, simd: S, query: usize, survivors: &mut [Survivor]) -> u32 {
+        let (point, frame, mut count) = (self.points.row(query), &self.coded.frame, 0);
+        let term = f32x4::splat(simd, self.framed.term(query));
+        for position in 0..survivors.len() {
+            if let Some(coming) = survivors.get(position + 1).filter(|coming| !coming.is_sharp) {
+                memory::prefetch_all(self.points.row(coming.object as usize));
+            }
+            let Survivor { lower, upper, object, is_sharp } = &mut survivors[position];
+            if !std::mem::replace(is_sharp, true) {
+                let object = *object as usize;
+                let distance = squared_distance(simd, point, self.points.row(object)).wide().sqrt();
+                let bounds = [frame.below(distance).max(0.0), frame.above(distance), 0.0, 0.0];
+                let (bounds, other) = (f32x4::from_slice(simd, &bounds), self.framed.term(object));
+                let bounds =
+                    self.search.link.apply(bounds * bounds, term, f32x4::splat(simd, other));
+                (*lower, *upper, count) = (bounds[0], bounds[1], count + 1);
+            }
+        }
+        count
     }
 
     /// Drops the survivors that are certainly farther than enough others.
@@ -245,7 +301,13 @@ impl<T: Real> Pass for Screened<'_, T> {
         let codes = (!self.is_mutual).then(encode).transpose()?;
         let room = |_| memory::reserved(2 * self.search.n_neighbors + LANES);
         let survivors = queries.clone().map(room).collect::<Result<_>>()?;
-        Ok(Found { queries, codes, survivors, reaches: [f32::INFINITY; WIDTH] })
+        Ok(Found {
+            queries,
+            codes,
+            survivors,
+            reaches: [f32::INFINITY; WIDTH],
+            n_sharpened: [0; WIDTH],
+        })
     }
 
     fn meet(
@@ -277,15 +339,18 @@ impl<T: Real> Pass for Screened<'_, T> {
         Ok(())
     }
 
-    fn close(&self, Found { queries, survivors, reaches, .. }: Found) -> Result<()> {
+    fn close(&self, mut found: Found) -> Result<()> {
         let mut best = Best::new(1, self.search.n_neighbors)?;
-        for ((position, mut survivors), mut reach) in queries.zip(survivors).zip(reaches) {
-            if reach < 0.0 {
+        for (row, position) in found.queries.clone().enumerate() {
+            if found.reaches[row] < 0.0 {
                 memory::push(&mut lock(&self.crowded), position)?;
                 continue;
             }
-            self.prune(&mut survivors, &mut reach);
-            let objects = memory::collect(survivors.iter().map(|entry| entry.object as usize))?;
+            // Tiles cost the same for any number of objects up to a whole strip.
+            let free = padded(self.search.n_neighbors);
+            self.thin(&mut found, row, free, free);
+            let objects =
+                memory::collect(found.survivors[row].iter().map(|entry| entry.object as usize))?;
             best.reset(0, f64::INFINITY);
             for objects in objects.chunks(WIDTH) {
                 self.compute(self.search.queries.get(position), objects, &mut best)?;

@@ -8,6 +8,9 @@ use super::best::Neighbor;
 use crate::real::{STRIP, load, padded, splat, store, vectors};
 use crate::{Objects, Real, Result, memory};
 
+/// What a progress bar calls a search.
+pub(super) const STAGE: &str = "neighbours";
+
 /// How the distance of two objects is changed by a number that each has, its *term*. The result
 /// never falls as the distance or a term rises, so bounds on those give a bound on it.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -7,7 +7,9 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::best::{Best, Neighbor};
-use super::search::{Link, Search, Sink, Traits, first_lanes, in_group, within, within_each};
+use super::search::{
+    Link, STAGE, Search, Sink, Traits, first_lanes, in_group, within, within_each,
+};
 use super::tree::{Node, Tree};
 use crate::exec::SCALAR;
 use crate::metric::formula::Geometry;
@@ -80,7 +82,9 @@ impl<'a, T: Real> Walk<'a, T> {
         let work =
             order.len() * (self.search.n_neighbors * NEIGHBOR_COST + 512 * self.points.cost());
         let size = STRIP * (order.len() / (64 * STRIP)).clamp(1, MOST_PACKETS_PER_TASK);
+        let stage = self.exec.stage(STAGE, order.len());
         self.exec.for_each(work, order.chunks(size), |queries| {
+            stage.advance(queries.len());
             let mut packet = self.packet()?;
             for queries in queries.chunks(STRIP) {
                 self.exec.check()?;

@@ -89,18 +89,14 @@ impl<T: Real> SparsePoints<T> {
 
     /// A copy of some rows.
     pub(crate) fn gather(&self, rows: &[usize]) -> Result<Self> {
-        let mut starts = memory::zeroed::<usize>(rows.len() + 1)?;
-        for (position, &row) in rows.iter().enumerate() {
-            starts[position + 1] = starts[position] + self.row(row).columns.len();
-        }
-        let count = starts[rows.len()];
-        let (mut columns, mut values) = (memory::reserved(count)?, memory::reserved(count)?);
-        for row in rows.iter().map(|&row| self.row(row)) {
-            columns.extend_from_slice(&row.columns);
-            values.extend_from_slice(&row.values);
-        }
-        let sizes = memory::collect(rows.iter().map(|&row| self.stored.sizes[row]))?;
-        Ok(Self { stored: Arc::new(Compressed { starts, columns, values, sizes }), ..*self })
+        Ok(Self { stored: Arc::new(copied(rows.iter().map(|&row| self.row(row)))?), ..*self })
+    }
+
+    /// A copy of rows that the crate derived, which need no checks.
+    pub(crate) fn derived(rows: &[Row], n_columns: usize, measure: Measure) -> Result<Self> {
+        let stored = Arc::new(copied(rows.iter().map(Row::view))?);
+        let (n_features, coordinate_unit) = (n_columns, Scale(0));
+        Ok(Self { stored, n_features, n_columns, measure, coordinate_unit, distances: PhantomData })
     }
 
     /// The same rows under the squared Euclidean distance, if theirs is that or its root.
@@ -147,4 +143,19 @@ impl<T: Real> SparsePoints<T> {
     pub(crate) fn index_of(&self, objects: Objects, exec: &Exec) -> Result<InvertedIndex<'_>> {
         self.index(memory::collect(objects.iter().map(|object| self.row(object)))?, exec)
     }
+}
+
+fn copied<'a>(rows: impl ExactSizeIterator<Item = Row<'a>> + Clone) -> Result<Compressed> {
+    let count = rows.clone().map(|row| row.columns.len()).sum();
+    let (mut columns, mut values) = (memory::reserved(count)?, memory::reserved(count)?);
+    let (mut starts, mut sizes) =
+        (memory::reserved(rows.len() + 1)?, memory::reserved(rows.len())?);
+    starts.push(0);
+    for row in rows {
+        columns.extend_from_slice(&row.columns);
+        values.extend_from_slice(&row.values);
+        starts.push(columns.len());
+        sizes.push(row.size);
+    }
+    Ok(Compressed { starts, columns, values, sizes })
 }

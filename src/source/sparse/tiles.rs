@@ -29,6 +29,10 @@ impl<T: Real> Source<T> for SparsePoints<T> {
         2 * self.row_length() + 32
     }
 
+    fn n_columns(&self) -> Option<usize> {
+        Some(self.n_features)
+    }
+
     fn may_be_center(&self, object: usize) -> bool {
         self.row(object).columns.first().is_none_or(|&column| column < self.n_features)
     }
