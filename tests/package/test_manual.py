@@ -101,6 +101,7 @@ def test_links_lead_somewhere(page):
     ("command", "printed"),
     [
         ("wine.py", "k=3"),
+        ("choosing.py", "Curved, in noise: hdbscan(X, 15) scores 1.00"),
         ("acoustic_emission.py table.csv a b c --plot vote.png", "k=3"),
         ("pattern_summary.py --count 300 --plot path.png", "patterns=300"),
         ("strain_zones.py", "grid=(512, 512)"),
