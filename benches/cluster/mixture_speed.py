@@ -7,13 +7,24 @@ import clusterfit as cf
 import numpy as np
 from clusterfit import estimators
 from harness.datasets import table
-from harness.timing import Comparison, duration, hardware, print_header, print_row, run
+from harness.timing import Call, Comparison, duration, hardware, print_header, print_row, run
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 COVARIANCES = ["full", "tied", "diag", "spherical"]
 SHAPES = [(100_000, 8), (20_000, 50)]
 N_CLUSTERS = 10
+
+
+def peers(call: Call) -> dict[str, Call]:
+    """Its matrix products are small, and can be faster on one thread."""
+
+    def on_one_thread() -> object:
+        with threadpool_limits(1, "blas"):
+            return call()
+
+    return {"scikit-learn": call, "scikit-learn, one thread": on_one_thread}
 
 
 def steps(values: np.ndarray, covariance: str, count: int) -> Comparison:
@@ -31,7 +42,7 @@ def steps(values: np.ndarray, covariance: str, count: int) -> Comparison:
     }
     return Comparison(
         lambda: estimators.GaussianMixture(N_CLUSTERS, **options).fit(values),
-        {"scikit-learn": lambda: mixture.GaussianMixture(N_CLUSTERS, **options).fit(values)},
+        peers(lambda: mixture.GaussianMixture(N_CLUSTERS, **options).fit(values)),
         lambda ours, theirs: np.allclose(ours.means_, theirs.means_, atol=1e-8),
     )
 
@@ -41,7 +52,7 @@ def default_fit(values: np.ndarray, covariance: str) -> Comparison:
     peer = mixture.GaussianMixture(N_CLUSTERS, covariance_type=covariance, random_state=0)
     return Comparison(
         lambda: cf.mixture(values, N_CLUSTERS, covariance=covariance).mean_log_likelihood,
-        {"scikit-learn": lambda: peer.fit(values).lower_bound_},
+        peers(lambda: peer.fit(values).lower_bound_),
         lambda ours, theirs: ours >= theirs - 0.002 * abs(theirs),
     )
 
