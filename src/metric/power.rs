@@ -28,6 +28,12 @@ fn integer_shift<T: Real>() -> f64 {
     (1_u64 << T::MANTISSA_BITS) as f64
 }
 
+/// `V::from_bits` is not always inlined, and a call makes a loop store all its vectors.
+#[inline(always)]
+fn from_bits<S: Simd, V: SimdFloat<S>>(bits: V::Bits) -> V {
+    bits.bitcast()
+}
+
 /// Splits the value into 2^e · m, with m between √½ and √2, and sums the series of artanh for m.
 #[inline(always)]
 pub(crate) fn log2<S: Simd, V: SimdFloat<S, Element: Real>>(value: V) -> V {
@@ -35,8 +41,8 @@ pub(crate) fn log2<S: Simd, V: SimdFloat<S, Element: Real>>(value: V) -> V {
     let (one, shift) = (constant(value, 1.0), constant(value, integer_shift::<V::Element>()));
     let biased =
         (value.to_bits() + one.to_bits() - constant(value, FRAC_1_SQRT_2).to_bits()) >> bits;
-    let exponent = V::from_bits(biased | shift.to_bits()) - shift - constant(value, bias);
-    let mantissa = V::from_bits(value.to_bits() - (biased << bits) + one.to_bits());
+    let exponent = from_bits::<S, V>(biased | shift.to_bits()) - shift - constant(value, bias);
+    let mantissa = from_bits::<S, V>(value.to_bits() - (biased << bits) + one.to_bits());
 
     let ratio = (mantissa - one) / (mantissa + one);
     let mut series = constant(value, 0.0);
@@ -67,7 +73,7 @@ pub(crate) fn exp2<S: Simd, V: SimdFloat<S, Element: Real>>(value: V) -> V {
     for &coefficient in TAYLOR[..bits as usize / 5 + 4].iter().rev() {
         series = series.mul_add(fraction, constant(value, coefficient));
     }
-    series * V::from_bits(shifted.to_bits() << bits)
+    series * from_bits::<S, V>(shifted.to_bits() << bits)
 }
 
 #[cfg(test)]
