@@ -76,7 +76,7 @@ def table_calls(n_rows: int) -> dict[str, timing.Call]:
     fit = partial(cf.kmeans, n_clusters=10)
     return {
         "`profile`, 8 columns, 10 clusters": partial(cf.profile, values, labels),
-        "`is_novel`": partial(fit(values).is_novel, values),
+        "`is_novel`, after its first use": partial(fit(values).is_novel, values),
         "`stability`, without its 21 fits": partial(cf.stability, np.arange(n_rows), labels.take),
     }
 

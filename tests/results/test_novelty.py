@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from api import BY_NEIGHBORS, CLUSTERERS
-from clusterfit._data import EUCLIDEAN, read
+from clusterfit._data import EUCLIDEAN, as_metric, read
 from clusterfit._novelty import keep_members
+from clusterfit._novelty.ellipsoids import Whitening
+from clusterfit._novelty.tail import Tail
 from clusterfit.estimators import KMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
@@ -97,6 +99,15 @@ def test_a_narrow_column_among_wide_ones(name):
     assert_tells(FITS[name](rows[:1200]), fresh, moved, fresh * [1000, 1, 1, 1, 1, 1])
 
 
+@pytest.mark.parametrize("fit", [cf.vote, FITS["choose_k"], cf.sfc, FITS["zone"]])
+def test_a_column_of_two_bands_in_a_smaller_unit(fit):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(2400, 6))
+    rows[:, 0] = random.normal(np.where(np.arange(2400) % 2, 37, 131))
+    fresh = rows[1200:]
+    assert_tells(fit(rows[:1200], scale="standard"), fresh, fresh * [1e-3, 1, 1, 1, 1, 1])
+
+
 def test_a_row_that_breaks_a_correlation():
     random = np.random.default_rng(0)
     rows = hits(1500, 0)
@@ -120,6 +131,12 @@ def test_each_cluster_has_its_own_width_and_a_lone_row_borrows_one(metric):
     if metric == "precomputed":
         rows, new = cf.pairwise_distances(rows), cf.pairwise_distances(new, rows)
     assert cf.kmedoids(rows, 3, metric=metric).is_novel(new).tolist() == [False, True, False, True]
+
+
+def test_a_tight_cluster_in_many_columns_has_its_own_width():
+    noise = np.random.default_rng(0).normal(size=(1200, 200))
+    rows = noise * np.tile([[0.7], [1]], (600, 1)) + np.tile([[1], [0]], (600, 1))
+    assert_tells(cf.kmeans(rows[:600], 2), rows[600:], noise[600:] + 1)
 
 
 def test_a_small_cluster_in_a_large_table_is_known():
@@ -147,9 +164,37 @@ def test_outliers_inside_a_cluster_neither_widen_it_nor_set_the_limit(metric):
     rows[:18] += (
         np.random.default_rng(0).choice([-1, 1], (18, 2)) * np.geomspace(1e3, 1e5, 18)[:, None]
     )
-    kind = cf.kmedoids(rows, 1, metric=metric)._reference.kind
-    members = keep_members(read(rows, kind.metric), labels)
+    members = keep_members(read(rows, as_metric(metric)), labels)
     assert (members.scores(FRESH + 100) > members.limit(0.01)).mean() > 0.9
+
+
+def test_a_column_with_a_long_tail_does_not_widen_the_others():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(60, 4)) * [1, 1, 1, 100]
+    assert_allclose(Whitening.fit(rows, np.ones(60))(rows).std(axis=0), 1, rtol=0.1)
+
+
+def test_a_pair_of_outliers_does_not_make_its_place_ordinary():
+    rows = np.vstack([X, [[900, 900], [901, 901]]])
+    assert cf.kmedoids(rows, 3, metric="canberra").is_novel([[900, 901]])[0]
+
+
+def test_under_a_bounded_metric_a_tight_cluster_does_not_hide_unrelated_rows():
+    random, flags = np.random.default_rng(0), np.zeros((1300, 3000), bool)
+    for rows, first, count in ((range(0, 1200, 2), 100, 900), (range(1, 1200, 2), 0, 22)):
+        flags[np.array(rows)[:, None], first + random.integers(count, size=(600, 4))] = True
+    flags[np.arange(1, 1200, 10)[:, None], random.integers(1000, 2000, size=(120, 5))] = True
+    flags[np.arange(1200, 1300), np.arange(2000, 2100)] = True
+    members = keep_members(read(flags[:800], as_metric("jaccard")), np.arange(800) % 2)
+    novel = members.scores(flags[800:].astype(float)) > members.limit(0.01)
+    assert novel[:400].mean() <= 0.03
+    assert novel[400:].all()
+
+
+@pytest.mark.parametrize(("n_tied", "are_flagged"), [(20, True), (200, False)])
+def test_rows_that_tie_at_the_limit_are_flagged_unless_they_are_many(n_tied, are_flagged):
+    scores = np.append(np.linspace(0.5, 0.9, 1000 - n_tied), np.ones(n_tied))
+    assert (Tail.of(scores, np.ones(1000)).limit(0.01) < 1) == are_flagged
 
 
 def test_noise_has_no_say():
@@ -193,7 +238,7 @@ def test_constant_columns_and_rows():
         return np.column_stack([rows, np.tile(values, (len(rows), 1))])
 
     fit = cf.kmeans(padded(X, 0, 5), 3)
-    assert_tells(fit, padded(FRESH, 0, 5), padded(FRESH, 0, 6), padded(FRESH, 500, 5))
+    assert_tells(fit, padded(FRESH, 0, 5), padded(FRESH, 0, 5.1), padded(FRESH, 500, 5))
     assert cf.kmeans(np.ones((9, 2)), 1).is_novel([[1, 1], [1, 2]]).tolist() == [False, True]
 
 

@@ -91,7 +91,7 @@ class Kind(ABC):
         return self, values[rows]
 
     def keep(self, values: Values, rows: Integers) -> tuple[Self, Values]:
-        """Some rows for a model to keep, with only what it needs to compare later data with them."""
+        """Some rows for a model to keep, with only what comparing later data with them needs."""
         return self.take(values, rows)
 
     def keep_sample(self, values: Values, rows: Integers) -> tuple[Self, Values]:

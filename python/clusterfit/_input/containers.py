@@ -137,6 +137,8 @@ def is_masked(array: Any) -> bool:
 
 def count_rows(data: Data) -> int | None:
     """Without reading it. None if it has no rows to count, or has yet to count them."""
+    if type(data) is np.ndarray and data.ndim:
+        return len(data)
     container = container_of(data)
     if container in (Container.FRAME, Container.SERIES) or isinstance(data, list | tuple):
         return len(data)

@@ -13,6 +13,7 @@ from .. import _core as core
 from .._data import Dataset, Kind, Reference
 from .._data.kind import Values
 from .._data.numeric import Numeric
+from .._data.precomputed import Precomputed
 from .._data.sparse import Sparse
 from .._input.arrays import flat
 from .._input.sparse import SparseRows
@@ -113,9 +114,15 @@ def keep_members(
     kind, kept = (kind, load(rows)) if load else kind.keep_sample(values, rows)
     if compresses:
         kind, kept = Sparse(kind.metric, kind.n_columns, kind.names), SparseRows.of(kept)
-    is_lost = not kind.has_columns and kind.metric.function is None
-    distances = data.distances(rows, rows) if is_lost and len(rows) else None
+    distances = _distances_among(data, rows) if isinstance(kind, Precomputed) else None
     return Members(Reference(kind, kept), labels[rows], stand_for, distances)
+
+
+def _distances_among(data: Dataset, rows: Integers) -> Floats | None:
+    if len(rows) == data.n_rows and data.values.ndim == 2:
+        whole: Floats = data.values.copy()
+        return whole
+    return data.distances(rows, rows) if len(rows) else None
 
 
 def _compresses(data: Dataset) -> bool:

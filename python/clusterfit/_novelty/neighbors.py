@@ -15,6 +15,9 @@ from .sizes import cluster_sizes
 
 #: A mean over several is steadier than the nearest alone. More would blur small groups.
 _MOST_NEIGHBORS = 10
+#: Clusters whose spacings differ by less count as equally dense. Under a bounded metric, the fringe
+#: of a dense cluster would otherwise score higher than a row that shares nothing with any member.
+_ALIKE = 2
 #: Beside the usual distance, one this small is the rounding of a distance between copies.
 _COPY = 1e-6
 _DISTANCES_A_BLOCK = 2**20
@@ -26,6 +29,8 @@ def spacings_in(matrix: Floats) -> Floats:
     Copies are no evidence that new rows will be as near, so a row that repeats an earlier one
     is nobody's neighbour. It gets minus one minus the number of that row.
     """
+    # A precomputed matrix may be below 0 by its rounding.
+    matrix = np.maximum(matrix, 0)
     rounding = _COPY * np.median(matrix[0][np.isfinite(matrix[0])]) if len(matrix) > 2 else 0
     is_copy = matrix <= rounding
     np.fill_diagonal(is_copy, True)
@@ -61,7 +66,7 @@ class NeighborRule:
         originals = np.where(spacings < 0, -1 - spacings, np.arange(len(rows))).astype(np.intp)
         weights = np.bincount(originals, weights, len(rows)).astype(float)[distinct]
         spacings, labels = spacings[distinct], labels[distinct]
-        sizes = cluster_sizes(spacings, labels, weights, labels.max() + 1)[labels]
+        sizes = cluster_sizes(spacings, labels, weights, labels.max() + 1, _ALIKE)[labels]
         return cls(Reference(kind, rows[distinct]), weights, spacings, sizes)
 
     def held_out(self) -> tuple[Floats, Floats]:

@@ -9,20 +9,21 @@ from .._types import Floats, Integers
 _ENOUGH_ROWS = 10
 #: Outliers do not sway this quantile, and it is positive even if half of the rows are central.
 _TYPICAL = 0.75
-#: Widths that differ by less count as equal. Distances that are bounded, or are summed over many
-#: columns, vary so little that the widest cluster would otherwise be the nearest to every row.
-_ALIKE = 2
 
 
-def cluster_sizes(lengths: Floats, labels: Integers, weights: Floats, n_clusters: int) -> Floats:
-    """A positive width for each cluster, from a length for each of its members."""
+def cluster_sizes(
+    lengths: Floats, labels: Integers, weights: Floats, n_clusters: int, alike: float = 1
+) -> Floats:
+    """A positive width for each cluster, from a length for each of its members.
+
+    Each width is moved towards the usual one by up to the factor `alike`.
+    """
     usual = _typical(lengths, weights) or float(lengths.max(initial=0)) or 1.0
     sizes = np.full(n_clusters, usual)
     for cluster in np.flatnonzero(np.bincount(labels) >= _ENOUGH_ROWS):
         members = labels == cluster
-        own = _typical(lengths[members], weights[members]) or usual
-        sizes[cluster] = min(max(usual, own / _ALIKE), own * _ALIKE)
-    return sizes
+        sizes[cluster] = _typical(lengths[members], weights[members]) or usual
+    return np.clip(usual, sizes / alike, sizes * alike)
 
 
 def _typical(lengths: Floats, weights: Floats) -> float:
