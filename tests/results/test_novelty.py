@@ -13,6 +13,7 @@ from api import BY_NEIGHBORS, CLUSTERERS
 from clusterfit._data import EUCLIDEAN, as_metric, read
 from clusterfit._novelty import keep_members
 from clusterfit._novelty.ellipsoids import Whitening
+from clusterfit._novelty.pieces import cut_into_pieces
 from clusterfit._novelty.tail import Tail
 from clusterfit.estimators import KMeans
 from numpy.testing import assert_allclose, assert_array_equal
@@ -106,6 +107,22 @@ def test_a_column_of_two_bands_in_a_smaller_unit(fit):
     rows[:, 0] = random.normal(np.where(np.arange(2400) % 2, 37, 131))
     fresh = rows[1200:]
     assert_tells(fit(rows[:1200], scale="standard"), fresh, fresh * [1e-3, 1, 1, 1, 1, 1])
+
+
+def test_two_bands_inside_one_cluster():
+    random = np.random.default_rng(0)
+    rows = random.normal(0, 300, (3000, 6))
+    rows[:, 0] = random.normal(np.where(np.arange(3000) % 3, 37, 131))
+    assert_tells(cf.kmeans(rows[:1500], 3), rows[1500:], rows[1500:] * [1e-3, 1, 1, 1, 1, 1])
+
+
+def test_the_hole_of_a_ring_is_novel_and_a_plain_cloud_stays_whole():
+    random = np.random.default_rng(0)
+    angles = random.uniform(0, 2 * np.pi, 3000)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) * random.normal(1, 0.05, (3000, 1))
+    assert_tells(cf.hdbscan(np.vstack([ring[:1000], ring[:1000] + 5]), 50), ring[1000:], ring / 2)
+    for cloud in (random.normal(size=(2000, 6)), random.uniform(size=(200, 2))):
+        assert not cut_into_pieces(cloud, np.zeros(len(cloud), int)).any()
 
 
 def test_a_row_that_breaks_a_correlation():

@@ -14,6 +14,7 @@ from .._input.sparse import SparseRows
 from .._input.tables import check_finite
 from .._types import Floats, Integers
 from .ellipsoids import Ellipsoids
+from .pieces import cut_into_pieces
 
 #: In rows with fewer values than this that are not 0, such as word counts, what matters is which
 #: columns they share. No column then has a spread to speak of.
@@ -50,7 +51,8 @@ class DirectionRule:
         n_clusters = labels.max() + 1
         if len(points) < _MEMBERS_A_CLUSTER * n_clusters or n_clusters > _MOST_CLUSTERS:
             return None
-        labels, weights = labels[firsts], np.bincount(copies.ravel(), weights).astype(float)
+        labels = cut_into_pieces(points, labels[firsts])
+        weights = np.bincount(copies.ravel(), weights).astype(float)
         return cls(kind, points, labels, weights, Ellipsoids.fit(points, labels, weights))
 
     def held_out(self) -> tuple[Floats, Floats]:

@@ -23,7 +23,7 @@ def cluster_sizes(
     for cluster in np.flatnonzero(np.bincount(labels) >= _ENOUGH_ROWS):
         members = labels == cluster
         sizes[cluster] = _typical(lengths[members], weights[members]) or usual
-    return np.clip(usual, sizes / alike, sizes * alike)
+    return np.asarray(np.clip(usual, sizes / alike, sizes * alike))
 
 
 def _typical(lengths: Floats, weights: Floats) -> float:
