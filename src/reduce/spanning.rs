@@ -5,7 +5,7 @@
 //! searched for. Most rows need no search: a list of their neighbours gives their shortest edge out
 //! of the component, or shows that another row has a shorter one.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use super::disjoint::DisjointSets;
 use super::neighbors::{Finder, Groups, Link, Neighbor, Search, Table};
@@ -63,7 +63,9 @@ pub(crate) fn spanning_tree<T: Real>(
 
         let exits = ranked;
         (0..count).for_each(|object| exits.set(object, &[Neighbor::new(0.0, Neighbor::NONE)]));
-        let mut edges = Forest { finder, cores, lists, n_listed, exits, exec }.connect()?;
+        let mut edges =
+            Forest { finder, cores, lists, n_listed, cursors: memory::zeroed(count)?, exits, exec }
+                .connect()?;
         edges.sort_unstable_by_key(|edge| (edge.length.to_bits(), edge.ends));
         Ok(edges)
     })
@@ -74,6 +76,8 @@ struct Forest<'a, T: Real> {
     cores: Vec<T>,
     lists: Table,
     n_listed: usize,
+    /// For each row, how many of its first neighbours are known to be in its component.
+    cursors: Vec<AtomicU8>,
     /// For each row, its nearest row in another component. Where that is not known, a lower bound on
     /// the distance, at [`Neighbor::NONE`].
     exits: Table,
@@ -152,11 +156,22 @@ impl<T: Real> Forest<'_, T> {
         if !is_outside(exit) {
             let (core, last) =
                 (self.cores[object].wide(), self.lists.get(object, self.n_listed - 1));
-            let mut nearest = Neighbor::new(f64::INFINITY, Neighbor::NONE);
-            let listed = (0..self.n_listed).map(|rank| self.lists.get(object, rank));
-            for other in listed.filter(|&other| is_outside(other)) {
-                let length = other.distance().max(core).max(self.cores[other.object()].wide());
-                nearest = nearest.min(Neighbor::new(length, other.object()));
+            let (mut nearest, cursor) =
+                (Neighbor::new(f64::INFINITY, Neighbor::NONE), &self.cursors[object]);
+            let mut rank = usize::from(cursor.load(Relaxed));
+            while rank < self.n_listed && !is_outside(self.lists.get(object, rank)) {
+                rank += 1;
+            }
+            cursor.store(rank as u8, Relaxed);
+            for rank in rank..self.n_listed {
+                let other = self.lists.get(object, rank);
+                if other > nearest {
+                    break;
+                }
+                if is_outside(other) {
+                    let length = other.distance().max(core).max(self.cores[other.object()].wide());
+                    nearest = nearest.min(Neighbor::new(length, other.object()));
+                }
             }
             // Rows that are not listed come after the last one, and no edge is shorter than the core.
             let bound = exit.distance().max(last.distance()).max(core);

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+
 use crate::real::padded;
-use crate::{Real, Result, memory};
+use crate::{Exec, Real, Result, memory};
 
 /// An object at a distance. Neighbours are ordered by distance, and then by object.
 ///
@@ -31,10 +33,16 @@ impl Neighbor {
     }
 }
 
-/// A list for each query. It is unordered, and is cut back to its nearest half whenever it is full,
-/// so that a candidate costs the same however many neighbours are wanted.
+/// Lists up to this long are sorted by counting, in two or four vectors of keys.
+const SHORT: usize = 32;
+const LONG: usize = 64;
+
+/// A list for each query. It is unordered, and is cut back to its nearest whenever it is full, so
+/// that a candidate costs the same however many neighbours are wanted.
 pub(super) struct Best<T> {
     n_neighbors: usize,
+    capacity: usize,
+    level: Level,
     entries: Vec<Neighbor>,
     lengths: Vec<usize>,
     /// Only candidates before a query's limit can be among its neighbours. With one neighbour, the
@@ -45,11 +53,14 @@ pub(super) struct Best<T> {
 }
 
 impl<T: Real> Best<T> {
-    pub fn new(n_queries: usize, n_neighbors: usize) -> Result<Self> {
+    pub fn new(n_queries: usize, n_neighbors: usize, exec: &Exec) -> Result<Self> {
         let open = Neighbor::new(f64::INFINITY, Neighbor::NONE);
+        let capacity = if n_neighbors == 1 { 0 } else { SHORT.max(2 * n_neighbors) };
         Ok(Self {
             n_neighbors,
-            entries: memory::filled(n_queries * 2 * n_neighbors, open)?,
+            capacity,
+            level: exec.level,
+            entries: memory::filled(n_queries * capacity, open)?,
             lengths: memory::zeroed(n_queries)?,
             limits: memory::filled(n_queries, open)?,
             reaches: memory::filled(padded(n_queries), T::INFINITY)?,
@@ -70,7 +81,7 @@ impl<T: Real> Best<T> {
 
     #[inline(always)]
     fn list(&self, query: usize) -> Range<usize> {
-        let start = query * 2 * self.n_neighbors;
+        let start = query * self.capacity;
         start..start + self.lengths[query]
     }
 
@@ -82,18 +93,23 @@ impl<T: Real> Best<T> {
         let end = self.list(query).end;
         self.entries[end] = candidate;
         self.lengths[query] += usize::from(candidate < self.limits[query]);
-        if self.lengths[query] == 2 * self.n_neighbors {
+        if self.lengths[query] == self.capacity {
             self.tighten(query);
         }
     }
 
     /// Cuts a query's list back to the nearest, and lowers its limit to the last of them.
+    #[inline(never)]
     pub fn tighten(&mut self, query: usize) {
-        let list = self.list(query);
-        if list.len() >= self.n_neighbors {
-            let last = *self.entries[list].select_nth_unstable(self.n_neighbors - 1).1;
+        let (list, last) = (self.list(query), self.n_neighbors - 1);
+        if list.len() > last {
+            let list = &mut self.entries[list];
+            if !sort_by_counting(list, self.level) {
+                list.select_nth_unstable(last);
+            }
+            let limit = list[last];
             self.lengths[query] = self.n_neighbors;
-            self.set_limit(query, last);
+            self.set_limit(query, limit);
         }
     }
 
@@ -104,7 +120,51 @@ impl<T: Real> Best<T> {
         }
         let list = self.list(query);
         let list = &mut self.entries[list];
-        list.sort_unstable();
+        if !sort_by_counting(list, self.level) {
+            list.sort_unstable();
+        }
         &list[..self.n_neighbors.min(list.len())]
     }
+}
+
+/// Sorts a short list without branches, several times faster than a general sort: an entry's place
+/// is the number of entries before it. It does nothing, and says so, if the list is too long or the
+/// leading bits of two distances are equal.
+fn sort_by_counting(list: &mut [Neighbor], level: Level) -> bool {
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
+    fn sort<S: Simd, const LENGTH: usize, const VECTORS: usize>(
+        simd: S,
+        list: &mut [Neighbor],
+    ) -> bool {
+        let count = list.len().min(LENGTH);
+        let (mut keys, mut copy) = ([0; LENGTH], [Neighbor(0); LENGTH]);
+        for entry in 0..count {
+            (keys[entry], copy[entry]) = ((list[entry].0 >> 96) as u32, list[entry]);
+        }
+        let [mut vectors, mut counts] = [[u32x16::splat(simd, 0); VECTORS]; 2];
+        for vector in 0..VECTORS {
+            vectors[vector] = u32x16::from_slice(simd, &keys[16 * vector..][..16]);
+        }
+        for entry in 0..count {
+            for vector in 0..VECTORS {
+                let is_after = vectors[vector].simd_gt(keys[entry]);
+                counts[vector] = is_after.select(counts[vector] + 1, counts[vector]);
+            }
+        }
+        let (mut places, mut total) = ([0; LENGTH], u32x16::splat(simd, 0));
+        for vector in 0..VECTORS {
+            counts[vector].store_slice(&mut places[16 * vector..][..16]);
+            total += counts[vector];
+        }
+        let are_distinct = total.reduce_sum() as usize == count * count.saturating_sub(1) / 2;
+        for entry in 0..if are_distinct { count } else { 0 } {
+            list[places[entry] as usize] = copy[entry];
+        }
+        are_distinct
+    }
+    dispatch!(level, simd => match list.len() {
+        ..=SHORT => sort::<_, SHORT, { SHORT / 16 }>(simd, list),
+        length => length <= LONG && sort::<_, LONG, { LONG / 16 }>(simd, list),
+    })
 }

@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 use super::best::Neighbor;
 use super::pass::{Pass, all_pairs, half_of_pairs};
-use super::screened::{Coded, Screened, framed_terms};
+use super::screened::{Coded, Screened};
 use super::search::{Search, Sink};
 use super::tiled::Tiled;
 use super::tree::Tree;
 use super::walk::Walk;
-use crate::exec::lock;
-use crate::real::{STRIP, padded};
+use crate::exec::{SCALAR, lock};
+use crate::real::STRIP;
 use crate::reduce::screen::pair_cost;
 use crate::source::Panel;
 use crate::{Exec, Objects, Points, Real, Result, Source, error::ensure};
@@ -19,9 +19,8 @@ use crate::{Exec, Objects, Points, Real, Result, Source, error::ensure};
 /// The work of placing one row in a tree, and of rounding one value for the screen.
 const PLANTING_COST: usize = 3000;
 const ROUNDING_COST: usize = 25;
-/// The work of sorting out one survivor of the screen, and of packing each of its values.
-const SURVIVOR_COST: usize = 2500;
-const PACKING_COST: usize = 6;
+/// The work of sorting out one survivor of the screen, apart from its distance.
+const SURVIVOR_COST: usize = 1000;
 /// What a pair costs in a walk, beyond the distance itself.
 const WALKING_COST: usize = 8;
 /// Up to so many features a tree always wins. Beyond the second figure it is not even tried.
@@ -74,11 +73,8 @@ impl<'a, T: Real> Finder<'a, T> {
         let by_tiles = n_pairs * points.cost();
         let by_screen = pair_cost(points, exec).map_or(usize::MAX, |cost| {
             let n_survivors = 2 * search.n_neighbors;
-            let packing = padded(n_survivors) * n_features * PACKING_COST;
-            n_pairs * cost
-                + n_survivors * SURVIVOR_COST
-                + packing
-                + share(n_features * ROUNDING_COST)
+            let survivor_cost = SURVIVOR_COST + n_features * SCALAR / 2;
+            n_pairs * cost + (n_survivors + 4) * survivor_cost + share(n_features * ROUNDING_COST)
         });
         let to_beat = by_tiles.min(by_screen).saturating_sub(share(PLANTING_COST));
         let strip_cost = STRIP * (points.cost() + WALKING_COST);
@@ -120,12 +116,11 @@ impl<'a, T: Real> Finder<'a, T> {
             Form::Tiles => self.by_tiles(search, sink, exec),
             Form::Tree(points, tree) => Walk::new(search, points, tree, exec)?.run(sink),
             Form::Screen(points, coded) => {
-                let Some(terms) = framed_terms(&search, points, coded)? else {
-                    return self.by_tiles(search, sink, exec);
-                };
                 let (candidates, is_mutual) =
                     ((*points, self.objects(), coded), self.is_mutual(&search));
-                let pass = Screened::new((search, &terms), candidates, is_mutual, sink, exec)?;
+                let Some(pass) = Screened::new(search, candidates, is_mutual, sink, exec)? else {
+                    return self.by_tiles(search, sink, exec);
+                };
                 self.run(&pass, &search, pair_cost(points, exec).unwrap_or(1), exec)?;
                 let crowded = lock(&pass.crowded);
                 let objects = crowded.iter().map(|&position| search.queries.get(position));

@@ -10,6 +10,7 @@ mod finder;
 mod pass;
 mod screened;
 mod search;
+mod shortlist;
 mod table;
 mod tiled;
 mod tree;

@@ -82,7 +82,7 @@ impl<T: Real> Pass for Tiled<'_, T> {
     type Found = Found<T>;
 
     fn open(&self, queries: Range<usize>) -> Result<Found<T>> {
-        Ok(Found { best: Best::new(queries.len(), self.search.n_neighbors)?, queries })
+        Ok(Found { best: Best::new(queries.len(), self.search.n_neighbors, self.exec)?, queries })
     }
 
     fn meet(

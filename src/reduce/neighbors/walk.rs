@@ -12,6 +12,7 @@ use super::search::{
 };
 use super::tree::{Node, Tree};
 use crate::exec::SCALAR;
+use crate::memory::Aligned;
 use crate::metric::formula::Geometry;
 use crate::metric::kernel::Job;
 use crate::real::{STRIP, greater, lesser, load, set_bits, splat, store, vectors};
@@ -35,27 +36,32 @@ pub(super) struct Walk<'a, T: Real> {
     exec: &'a Exec<'a>,
 }
 
-/// A node that some lanes may have to visit, with their bounds.
+/// A node that some lanes may have to visit.
 #[derive(Clone, Copy)]
-struct Pending<T> {
+struct Pending {
     node: Node,
     lanes: u64,
-    bounds: [T; STRIP],
+    /// Where the packet has the lanes' bounds.
+    depth: usize,
+    side: usize,
 }
 
 /// A strip of queries, and room for their walk.
-struct Packet<T> {
+struct Packet<'a, T> {
+    rows: [&'a [T]; STRIP],
     objects: [usize; STRIP],
     homes: [u32; STRIP],
     terms: [T; STRIP],
     groups: [u32; STRIP],
     best: Best<T>,
-    coordinates: Vec<[T; STRIP]>,
+    coordinates: Aligned<T>,
     /// The gaps to two boxes, and the zeros that they are measured from.
-    gaps: Vec<[T; STRIP]>,
+    gaps: Aligned<T>,
     origin: Vec<T>,
-    tile: Vec<[T; STRIP]>,
-    stack: Vec<Pending<T>>,
+    tile: Aligned<T>,
+    stack: Vec<Pending>,
+    /// For each depth, the bounds of the two nodes on the way down.
+    bounds: Aligned<T>,
     /// The strips of distances and bounds that were computed.
     n_strips: usize,
 }
@@ -134,31 +140,37 @@ impl<'a, T: Real> Walk<'a, T> {
         Ok(order)
     }
 
-    fn packet(&self) -> Result<Packet<T>> {
-        let (n_axes, strip) = (self.tree.n_axes, [T::ZERO; STRIP]);
+    fn packet(&self) -> Result<Packet<'a, T>> {
+        let n_axes = self.tree.n_axes;
+        let n_levels = self.tree.root().n_leaves.ilog2() as usize + 2;
         Ok(Packet {
+            rows: [&[]; STRIP],
             objects: [0; STRIP],
             homes: [0; STRIP],
-            terms: strip,
+            terms: [T::ZERO; STRIP],
             groups: [0; STRIP],
-            best: Best::new(STRIP, self.search.n_neighbors)?,
-            coordinates: memory::filled(n_axes, strip)?,
-            gaps: memory::filled(2 * n_axes, strip)?,
+            best: Best::new(STRIP, self.search.n_neighbors, self.exec)?,
+            coordinates: Aligned::zeroed(n_axes * STRIP)?,
+            gaps: Aligned::zeroed(2 * n_axes * STRIP)?,
             origin: memory::filled(n_axes, T::ZERO)?,
-            tile: memory::filled(STRIP, strip)?,
-            stack: memory::reserved(u32::BITS as usize)?,
+            tile: Aligned::zeroed(STRIP * STRIP)?,
+            stack: memory::reserved(n_levels)?,
+            bounds: Aligned::zeroed(2 * n_levels * STRIP)?,
             n_strips: 0,
         })
     }
 
-    fn walk(&self, packet: &mut Packet<T>, queries: &[(u32, u32)]) {
+    fn walk(&self, packet: &mut Packet<'a, T>, queries: &[(u32, u32)]) {
         for (lane, &(home, position)) in queries.iter().enumerate() {
             let object = self.search.queries.get(position as usize);
             (packet.objects[lane], packet.homes[lane]) = (object, home);
+            packet.rows[lane] = self.points.row(object);
             packet.terms[lane] = self.search.term(object);
             packet.groups[lane] = self.search.group(object);
             packet.best.reset(lane, self.search.reach(object));
-            for (strip, &value) in packet.coordinates.iter_mut().zip(self.points.row(object)) {
+            for (strip, &value) in
+                strips_mut(&mut packet.coordinates).iter_mut().zip(packet.rows[lane])
+            {
                 strip[lane] = value;
             }
         }
@@ -176,9 +188,10 @@ impl<'a, T: Real> Walk<'a, T> {
             set_bits(lanes).for_each(|lane| packet.best.tighten(lane));
             waiting &= !lanes;
         }
-        packet.stack.push(Pending { node: self.tree.root(), lanes: all, bounds: [T::ZERO; STRIP] });
-        while let Some(Pending { node, lanes, bounds }) = packet.stack.pop() {
-            let lanes = self.needing(simd, packet, node, &bounds, lanes);
+        packet.stack.push(Pending { node: self.tree.root(), lanes: all, depth: 0, side: 0 });
+        while let Some(Pending { node, lanes, depth, side }) = packet.stack.pop() {
+            let lanes =
+                self.needing(simd, packet, node, &strips(&packet.bounds)[2 * depth + side], lanes);
             if lanes == 0 {
                 continue;
             }
@@ -187,18 +200,16 @@ impl<'a, T: Real> Walk<'a, T> {
                 self.scan(simd, packet, node.first_leaf, away);
                 continue;
             };
-            let bounds = self.bounds(simd, packet, children);
+            let depth = depth + 1;
+            self.measure(simd, packet, children, depth);
             // The child that most lanes are nearer to goes first. Ties favour the lower objects.
-            let votes = [[0, 1], [1, 0]].map(
-                #[inline(always)]
-                |[own, other]: [usize; 2]| within_each(simd, &bounds[own], &bounds[other]) & lanes,
-            );
-            let lowest = children.map(|child| self.tree.summaries[child.number].lowest);
-            let first = usize::from(
-                (votes[1].count_ones(), lowest[0]) > (votes[0].count_ones(), lowest[1]),
-            );
+            let (left, right) = packet.bounds[2 * depth * STRIP..].split_at(STRIP);
+            let for_left = (within_each(simd, left, right) & lanes).count_ones();
+            let for_right = (within_each(simd, right, left) & lanes).count_ones();
+            let lowest = |side: usize| self.tree.summaries[children[side].number].lowest;
+            let first = usize::from((for_right, lowest(0)) > (for_left, lowest(1)));
             for side in [1 - first, first] {
-                packet.stack.push(Pending { node: children[side], lanes, bounds: bounds[side] });
+                packet.stack.push(Pending { node: children[side], lanes, depth, side });
             }
         }
     }
@@ -225,17 +236,14 @@ impl<'a, T: Real> Walk<'a, T> {
         lanes
     }
 
-    /// Lower bounds from each lane to all that is below each of two nodes.
+    /// Bounds the distances from each lane to all that is below each of two nodes.
     #[inline(always)]
-    fn bounds<S: Simd>(
-        &self,
-        simd: S,
-        packet: &mut Packet<T>,
-        nodes: [Node; 2],
-    ) -> [[T; STRIP]; 2] {
+    fn measure<S: Simd>(&self, simd: S, packet: &mut Packet<T>, nodes: [Node; 2], depth: usize) {
         let (n_features, zero) = (self.tree.n_axes, splat(simd, T::ZERO));
-        for (node, gaps) in nodes.into_iter().zip(packet.gaps.chunks_exact_mut(n_features)) {
-            let sides = self.tree.box_of(node).iter().zip(&packet.coordinates);
+        for (node, gaps) in
+            nodes.into_iter().zip(strips_mut(&mut packet.gaps).chunks_exact_mut(n_features))
+        {
+            let sides = self.tree.box_of(node).iter().zip(strips(&packet.coordinates));
             for ((&[low, high], values), gaps) in sides.zip(gaps) {
                 for lane in vectors::<T, S>(simd, STRIP) {
                     let value = load(simd, values, lane);
@@ -244,37 +252,42 @@ impl<'a, T: Real> Walk<'a, T> {
                 }
             }
         }
-        let (mut bounds, origin) = ([[T::ZERO; STRIP]; 2], &packet.origin[..]);
-        let (strips, tile) = (&packet.gaps[..], bounds.as_flattened_mut());
+        let (bounds, origin) =
+            (&mut strips_mut(&mut packet.bounds)[2 * depth..][..2], &packet.origin[..]);
+        let (strips, tile) = (strips(&packet.gaps), bounds.as_flattened_mut());
         let job = Job { row: &|_| origin, strips, n_features, width: 2 * STRIP, tile };
         self.points.formula.fill_gaps(job, self.exec);
-        for (node, bounds) in nodes.into_iter().zip(&mut bounds) {
+        for (node, bounds) in nodes.into_iter().zip(bounds) {
             for lane in vectors::<T, S>(simd, STRIP) {
                 store::<T, S>(load(simd, bounds, lane) * self.caution, bounds, lane);
             }
             self.search.link.apply_to_strip(simd, bounds, self.nodes[node.number].0, &packet.terms);
         }
         packet.n_strips += 4;
-        bounds
     }
 
     /// Offers the objects of a leaf to some lanes.
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, packet: &mut Packet<T>, leaf: usize, lanes: u64) {
-        let (mut rows, mut n_rows) = ([0; STRIP], 0);
+        let (mut rows, mut n_rows) = ([0_u8; STRIP], 0);
         for lane in set_bits(lanes) {
-            (rows[n_rows], n_rows) = (packet.objects[lane], n_rows + 1);
+            (rows[n_rows], n_rows) = (lane as u8, n_rows + 1);
         }
         let (first, n_features) = (leaf * STRIP, self.points.n_features);
         let (strips, tile) =
-            (self.tree.packed.strips(first..first + 1), packet.tile[..n_rows].as_flattened_mut());
-        let job =
-            Job { row: &|row| self.points.row(rows[row]), strips, n_features, width: STRIP, tile };
+            (self.tree.packed.strips(first..first + 1), &mut packet.tile[..n_rows * STRIP]);
+        let job = Job {
+            row: &|row| packet.rows[usize::from(rows[row])],
+            strips,
+            n_features,
+            width: STRIP,
+            tile,
+        };
         self.points.formula.fill(job, self.exec);
         packet.n_strips += n_rows;
 
         let (Packet { tile, best, groups, terms, objects, .. }, search) = (packet, &self.search);
-        for (lane, values) in set_bits(lanes).zip(tile) {
+        for (lane, values) in set_bits(lanes).zip(strips_mut(tile)) {
             search.link.apply_to_strip(simd, values, terms[lane], &self.traits.terms[leaf]);
             let outsiders = self.traits.outsiders(simd, leaf, groups[lane]);
             let hits = within(simd, values, best.reaches[lane]) & outsiders;
@@ -284,14 +297,23 @@ impl<'a, T: Real> Walk<'a, T> {
             if hits != 0 && search.groups.is_some() {
                 let found = best.limits[lane];
                 search.share(objects[lane], found);
-                let behind =
-                    !within(simd, best.reaches.first_chunk().unwrap_or(values), best.reaches[lane]);
+                let behind = !within(simd, &strips(&best.reaches)[0], best.reaches[lane]);
                 for other in set_bits(behind & in_group(simd, groups, groups[lane])) {
                     best.reset(other, found.distance());
                 }
             }
         }
     }
+}
+
+#[inline(always)]
+fn strips<T>(values: &[T]) -> &[[T; STRIP]] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+fn strips_mut<T>(values: &mut [T]) -> &mut [[T; STRIP]] {
+    values.as_chunks_mut().0
 }
 
 fn summarise<T: Real>(node: Node, traits: &Traits<T>, nodes: &mut [(T, u32)]) -> (T, u32) {
