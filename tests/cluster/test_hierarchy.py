@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from awkward import topics
 from cases import blobs, cases, same_partition, simd, threads
+from clusterfit import _core as core
+from clusterfit._data import as_metric, read
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -97,6 +99,19 @@ def test_sparse_rows_with_empty_ones_under_cosine(method):
     D = cf.pairwise_distances(X, metric="cosine")
     merges = cf.hierarchy(X, method, metric="cosine").linkage
     assert_greedy(merges, np.sqrt(2 * D) if method == "ward" else D, method, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("method", "metric"), [("ward", "l2"), ("ward", "cosine"), ("average", "cosine")]
+)
+def test_sparse_rows_use_their_means_where_a_triangle_is_too_large(method, metric):
+    X = sparse.random_array((300, 60), density=0.04, format="csr", rng=0)
+    X = sparse.vstack([X, X[:20]])
+    source = read(X, as_metric(metric)).source
+    merges = core.hierarchy(source, method, weights=None, memory_limit=0).reshape(-1, 4)
+    D = cf.pairwise_distances(X, metric=metric)
+    is_chord = (method, metric) == ("ward", "cosine")
+    assert_greedy(merges, np.sqrt(2 * D) if is_chord else D, method, 1e-7)
 
 
 @each_method

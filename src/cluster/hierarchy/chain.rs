@@ -15,7 +15,7 @@ use crate::reduce::spanning::Edge;
 use crate::reduce::tile::{sweep, width_for};
 use crate::runtime::pages::Pages;
 use crate::source::MAX_ROWS;
-use crate::{Error, Exec, Objects, Real, Result, Source, memory};
+use crate::{Exec, Objects, Real, Result, Source, memory};
 
 /// Chains are seldom longer, and a row that was dropped is only read again.
 const KEPT_ROWS: usize = 16;
@@ -30,13 +30,13 @@ fn start_of(row: usize) -> usize {
     row * row.saturating_sub(1) / 2
 }
 
+pub(super) fn bytes_for<T: Real>(source: &dyn Source<T>) -> usize {
+    start_of(source.n_objects()).saturating_mul(size_of::<T>())
+}
+
 impl<T: Real> Triangle<T> {
-    fn new(source: &dyn Source<T>, memory_limit: usize, exec: &Exec) -> Result<Self> {
+    fn new(source: &dyn Source<T>, exec: &Exec) -> Result<Self> {
         let count = source.n_objects();
-        let bytes = start_of(count).saturating_mul(size_of::<T>());
-        if bytes > memory_limit {
-            return Err(Error::OutOfMemory(bytes));
-        }
         let (mut values, panel) =
             (Pages::zeroed(start_of(count))?, source.panel(Objects::all(count), exec)?);
         let (work, stage) = (
@@ -73,12 +73,14 @@ impl<T: Real> Triangle<T> {
         Ok(Self(values))
     }
 
-    /// Turns the distances between rows into Ward's distances between piles of their copies.
-    fn weigh(&mut self, sizes: &[f64], exec: &Exec) -> Result<()> {
+    /// Turns the distances between rows, or their squares, into Ward's distances between piles of
+    /// their copies.
+    fn weigh(&mut self, sizes: &[f64], is_squared: bool, exec: &Exec) -> Result<()> {
         for (row, size) in sizes.iter().enumerate() {
             exec.check()?;
             for (entry, other) in self.0[start_of(row)..][..row].iter_mut().zip(sizes) {
-                *entry = T::narrow(entry.wide() * (2.0 * size * other / (size + other)).sqrt());
+                let distance = if is_squared { entry.wide().sqrt() } else { entry.wide() };
+                *entry = T::narrow(distance * (2.0 * size * other / (size + other)).sqrt());
             }
         }
         Ok(())
@@ -118,12 +120,12 @@ pub(super) fn edges<T: Real>(
     source: &dyn Source<T>,
     sizes: Vec<f64>,
     linkage: Linkage,
-    memory_limit: usize,
+    is_squared: bool,
     exec: &Exec,
 ) -> Result<Vec<Edge>> {
-    let (count, mut triangle) = (sizes.len(), Triangle::new(source, memory_limit, exec)?);
-    if linkage == Linkage::Ward && sizes.iter().any(|&size| size != 1.0) {
-        triangle.weigh(&sizes, exec)?;
+    let (count, mut triangle) = (sizes.len(), Triangle::new(source, exec)?);
+    if linkage == Linkage::Ward && (is_squared || sizes.iter().any(|&size| size != 1.0)) {
+        triangle.weigh(&sizes, is_squared, exec)?;
     }
     let (live, heights) = (memory::collect(0..count)?, memory::zeroed(count)?);
     let mut clusters = Clusters { triangle, live, sizes, heights, rows: VecDeque::new() };

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use super::linkage::Linkage;
-use crate::metric::formula::Geometry;
 use crate::metric::sqeuclidean::Squared;
 use crate::real::lesser;
 use crate::source::sparse::{Measure, Row};
-use crate::{Error, Exec, Points, Real, Result, Scale, Source, SparsePoints, memory};
+use crate::{Error, Exec, Points, Real, Result, Source, SparsePoints, memory};
 
 /// One mean for each cluster, in double precision.
 pub(super) enum Means {
@@ -23,28 +21,12 @@ pub(super) enum Means {
 }
 
 impl Means {
-    /// Each row as a cluster, and the unit of the heights. `None` if means do not give the linkage.
-    pub fn of<T: Real>(source: &dyn Source<T>, linkage: Linkage) -> Result<Option<(Self, Scale)>> {
-        let (dense, sparse) = (source.as_points(), source.as_sparse());
-        let measure = sparse.map(|points| points.measure);
-        let is_squared = dense.is_some_and(|points| points.geometry() == Geometry::Squared)
-            || matches!(measure, Some(Measure::Squared | Measure::Cosine));
-        let is_straight = is_squared
-            || dense
-                .is_some_and(|points| points.is_straight() || points.formula.stretches().is_some())
-            || measure == Some(Measure::Euclidean);
-        let (means, coordinate_unit) = match (linkage, dense, sparse) {
-            (Linkage::Ward, Some(_), _) | (Linkage::Ward, _, Some(_)) if !is_straight => {
-                let refusal = "Ward's linkage needs straight-line distances, as under the euclidean \
-                               or cosine metric; for this metric, take average or complete linkage";
-                return Err(Error::Invalid(refusal.into()));
-            }
-            (Linkage::Average, ..) if !is_squared => return Ok(None),
-            (Linkage::Complete | Linkage::Single, ..) | (_, None, None) => return Ok(None),
-            (_, Some(points), _) => (Self::dense(points)?, points.coordinate_unit),
-            (_, _, Some(points)) => (Self::sparse(points)?, points.coordinate_unit),
-        };
-        Ok(Some((means, if linkage == Linkage::Ward { coordinate_unit } else { source.unit() })))
+    /// Each row of dense or sparse points as a cluster.
+    pub fn of<T: Real>(source: &dyn Source<T>) -> Result<Self> {
+        match source.as_sparse() {
+            Some(points) => Self::sparse(points),
+            None => Self::dense(source.coordinates("a mean")?),
+        }
     }
 
     /// Means lose digits far from the origin, so each column is shifted if all its values lie to

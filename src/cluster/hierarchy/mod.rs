@@ -11,15 +11,21 @@ mod reciprocal;
 pub use self::linkage::Linkage;
 use self::means::Means;
 use super::merges::{Merge, merges};
+use crate::metric::formula::Geometry;
 use crate::options::setters;
 use crate::reduce::neighbors::{Finder, Neighbor, Search, Table};
 use crate::reduce::spanning::{Edge, spanning_tree};
+use crate::source::sparse::Measure;
 use crate::source::with_members;
 use crate::weights::Weights;
-use crate::{Exec, Objects, Real, Result, Source, error::ensure, memory};
+use crate::{Error, Exec, Objects, Real, Result, Scale, Source, error::ensure, memory};
 
 /// Rows that are lighter beside the heaviest count as this, which keeps all quotients in range.
 const LEAST_WEIGHT: f64 = 1e-100;
+
+/// The means of sparse rows fill up, and then take ten times as long as a triangle. So such rows get
+/// a triangle if it has no more bytes than this.
+const SMALL_TRIANGLE: usize = 256 << 20;
 
 /// The options of agglomerative clustering, which merges the two nearest clusters until one is left.
 ///
@@ -100,17 +106,62 @@ impl<'a> Hierarchy<'a> {
         sizes: Vec<f64>,
         exec: &Exec,
     ) -> Result<Vec<Edge>> {
-        let (mut edges, unit) = match Means::of(source, self.linkage)? {
-            Some((means, unit)) => (reciprocal::edges(means, sizes, self.linkage, exec)?, unit),
-            None if self.linkage == Linkage::Single => {
-                (spanning_tree(source, 0, &|_, _| 0.0, exec)?, source.unit())
-            }
-            None => {
-                (chain::edges(source, sizes, self.linkage, self.memory_limit, exec)?, source.unit())
-            }
+        let (linkage, form) = (self.linkage, Form::of(source));
+        ensure!(
+            linkage != Linkage::Ward || form != Form::Other,
+            "Ward's linkage needs straight-line distances, as under the euclidean or cosine metric; \
+             for this metric, take average or complete linkage"
+        );
+        let (has_means, unit) = match (linkage, form) {
+            (Linkage::Ward, Form::Straight(unit) | Form::Squared(unit)) => (true, unit),
+            (Linkage::Average, Form::Squared(_)) => (true, source.unit()),
+            _ => (false, source.unit()),
+        };
+        let bytes = chain::bytes_for(source);
+        let prefers_triangle =
+            source.as_sparse().is_some() && bytes <= SMALL_TRIANGLE.min(self.memory_limit);
+        let mut edges = if linkage == Linkage::Single {
+            spanning_tree(source, 0, &|_, _| 0.0, exec)?
+        } else if has_means && !prefers_triangle {
+            reciprocal::edges(Means::of(source)?, sizes, linkage, exec)?
+        } else if bytes <= self.memory_limit {
+            chain::edges(source, sizes, linkage, matches!(form, Form::Squared(_)), exec)?
+        } else {
+            return Err(Error::OutOfMemory(bytes));
         };
         edges.iter_mut().for_each(|edge| edge.length = unit.apply(edge.length));
         Ok(edges)
+    }
+}
+
+/// What the tiles of a source hold. Straight-line distances come with the unit of the coordinates.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Straight(Scale),
+    Squared(Scale),
+    /// Another distance between coordinates.
+    Other,
+    /// Stored distances, or those of a function.
+    Unknown,
+}
+
+impl Form {
+    fn of<T: Real>(source: &dyn Source<T>) -> Self {
+        match (source.as_points(), source.as_sparse()) {
+            (Some(points), _) if points.geometry() == Geometry::Squared => {
+                Self::Squared(points.coordinate_unit)
+            }
+            (Some(points), _) if points.is_straight() || points.formula.stretches().is_some() => {
+                Self::Straight(points.coordinate_unit)
+            }
+            (Some(_), _) => Self::Other,
+            (_, Some(points)) => match points.measure {
+                Measure::Euclidean => Self::Straight(points.coordinate_unit),
+                Measure::Squared | Measure::Cosine => Self::Squared(points.coordinate_unit),
+                Measure::Manhattan | Measure::Jaccard => Self::Other,
+            },
+            (None, None) => Self::Unknown,
+        }
     }
 }
 
