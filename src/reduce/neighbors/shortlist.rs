@@ -50,7 +50,6 @@ impl<T: Real> Judge<'_, T> {
 
     /// The distances to at most `COUNT` survivors.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
     fn distances<S: Simd, const COUNT: usize>(
         &self,
         simd: S,

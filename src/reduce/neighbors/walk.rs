@@ -169,7 +169,7 @@ impl<'a, T: Real> Walk<'a, T> {
             packet.groups[lane] = self.search.group(object);
             packet.best.reset(lane, self.search.reach(object));
             for (strip, &value) in
-                strips_mut(&mut packet.coordinates).iter_mut().zip(packet.rows[lane])
+                as_strips_mut(&mut packet.coordinates).iter_mut().zip(packet.rows[lane])
             {
                 strip[lane] = value;
             }
@@ -190,8 +190,13 @@ impl<'a, T: Real> Walk<'a, T> {
         }
         packet.stack.push(Pending { node: self.tree.root(), lanes: all, depth: 0, side: 0 });
         while let Some(Pending { node, lanes, depth, side }) = packet.stack.pop() {
-            let lanes =
-                self.needing(simd, packet, node, &strips(&packet.bounds)[2 * depth + side], lanes);
+            let lanes = self.needing(
+                simd,
+                packet,
+                node,
+                &as_strips(&packet.bounds)[2 * depth + side],
+                lanes,
+            );
             if lanes == 0 {
                 continue;
             }
@@ -241,9 +246,9 @@ impl<'a, T: Real> Walk<'a, T> {
     fn measure<S: Simd>(&self, simd: S, packet: &mut Packet<T>, nodes: [Node; 2], depth: usize) {
         let (n_features, zero) = (self.tree.n_axes, splat(simd, T::ZERO));
         for (node, gaps) in
-            nodes.into_iter().zip(strips_mut(&mut packet.gaps).chunks_exact_mut(n_features))
+            nodes.into_iter().zip(as_strips_mut(&mut packet.gaps).chunks_exact_mut(n_features))
         {
-            let sides = self.tree.box_of(node).iter().zip(strips(&packet.coordinates));
+            let sides = self.tree.box_of(node).iter().zip(as_strips(&packet.coordinates));
             for ((&[low, high], values), gaps) in sides.zip(gaps) {
                 for lane in vectors::<T, S>(simd, STRIP) {
                     let value = load(simd, values, lane);
@@ -253,8 +258,8 @@ impl<'a, T: Real> Walk<'a, T> {
             }
         }
         let (bounds, origin) =
-            (&mut strips_mut(&mut packet.bounds)[2 * depth..][..2], &packet.origin[..]);
-        let (strips, tile) = (strips(&packet.gaps), bounds.as_flattened_mut());
+            (&mut as_strips_mut(&mut packet.bounds)[2 * depth..][..2], &packet.origin[..]);
+        let (strips, tile) = (as_strips(&packet.gaps), bounds.as_flattened_mut());
         let job = Job { row: &|_| origin, strips, n_features, width: 2 * STRIP, tile };
         self.points.formula.fill_gaps(job, self.exec);
         for (node, bounds) in nodes.into_iter().zip(bounds) {
@@ -287,7 +292,7 @@ impl<'a, T: Real> Walk<'a, T> {
         packet.n_strips += n_rows;
 
         let (Packet { tile, best, groups, terms, objects, .. }, search) = (packet, &self.search);
-        for (lane, values) in set_bits(lanes).zip(strips_mut(tile)) {
+        for (lane, values) in set_bits(lanes).zip(as_strips_mut(tile)) {
             search.link.apply_to_strip(simd, values, terms[lane], &self.traits.terms[leaf]);
             let outsiders = self.traits.outsiders(simd, leaf, groups[lane]);
             let hits = within(simd, values, best.reaches[lane]) & outsiders;
@@ -297,7 +302,7 @@ impl<'a, T: Real> Walk<'a, T> {
             if hits != 0 && search.groups.is_some() {
                 let found = best.limits[lane];
                 search.share(objects[lane], found);
-                let behind = !within(simd, &strips(&best.reaches)[0], best.reaches[lane]);
+                let behind = !within(simd, &as_strips(&best.reaches)[0], best.reaches[lane]);
                 for other in set_bits(behind & in_group(simd, groups, groups[lane])) {
                     best.reset(other, found.distance());
                 }
@@ -307,12 +312,12 @@ impl<'a, T: Real> Walk<'a, T> {
 }
 
 #[inline(always)]
-fn strips<T>(values: &[T]) -> &[[T; STRIP]] {
+fn as_strips<T>(values: &[T]) -> &[[T; STRIP]] {
     values.as_chunks().0
 }
 
 #[inline(always)]
-fn strips_mut<T>(values: &mut [T]) -> &mut [[T; STRIP]] {
+fn as_strips_mut<T>(values: &mut [T]) -> &mut [[T; STRIP]] {
     values.as_chunks_mut().0
 }
 
