@@ -202,6 +202,7 @@ def leiden(
     originals: Integers | None,
     rank_weights: Floats,
     resolutions: Floats,
+    tolerance: float | None,
     seed: int,
 ) -> list[tuple[Integers, float]]: ...
 

@@ -23,6 +23,8 @@ from .neighbors import NeighborsResult, find_neighbors, keep_all
 from .resolution import most_stable, resolutions_for
 
 _N_NEIGHBORS = 15
+#: Runs that only serve to choose a resolution stop once an iteration adds so little modularity.
+_ROUGH = 2e-3
 
 
 @saved_as(
@@ -119,13 +121,15 @@ def communities(
             data = read(X, chosen)
             count = count or max(min(_N_NEIGHBORS, data.n_rows // 4), 1)
             (indices, distances), reference = find_neighbors(data, count), keep_all(data)
-        resolutions = resolutions_for(len(indices)) if given is None else np.array([given])
-        path = _leiden(indices, resolutions, seed, originals=_originals(indices, distances, data))
-    best = most_stable([labels for labels, _ in path], indices) if given is None else 0
-    labels, modularity = path[best]
+        originals = _originals(indices, distances, data)
+        if given is None:
+            resolutions = resolutions_for(len(indices))
+            path = _leiden(indices, resolutions, seed, originals=originals, tolerance=_ROUGH)
+            given = float(resolutions[most_stable([labels for labels, _ in path], indices)])
+        ((labels, modularity),) = _leiden(indices, [given], seed, originals=originals)
     return CommunitiesResult(
         labels=labels,
-        resolution=float(resolutions[best]),
+        resolution=given,
         modularity=modularity,
         n_neighbors=indices.shape[1],
         _reference=reference,
@@ -138,13 +142,16 @@ def leiden_path(
     resolutions: Sequence[float] | Floats,
     seed: int,
     rank_weights: Floats | None = None,
+    tolerance: float | None = None,
 ) -> list[Integers]:
     """The communities at each resolution, numbered from the largest on.
 
     Each row adds a weight to the edge to each of its neighbours in `indices`: 1, or that of the
-    neighbour's column in `rank_weights`.
+    neighbour's column in `rank_weights`. Iterations end once one adds no more modularity than
+    `tolerance`; by default they go on nearly to the end.
     """
-    return [labels for labels, _ in _leiden(indices, resolutions, seed, rank_weights)]
+    path = _leiden(indices, resolutions, seed, rank_weights, tolerance=tolerance)
+    return [labels for labels, _ in path]
 
 
 def _leiden(
@@ -153,6 +160,7 @@ def _leiden(
     seed: int,
     rank_weights: Floats | None = None,
     originals: Integers | None = None,
+    tolerance: float | None = None,
 ) -> list[tuple[Integers, float]]:
     weights = np.ones(indices.shape[1]) if rank_weights is None else rank_weights
     return core.leiden(
@@ -160,6 +168,7 @@ def _leiden(
         originals=originals,
         rank_weights=np.array(weights, np.float64),
         resolutions=np.array(resolutions, np.float64),
+        tolerance=tolerance,
         seed=seed,
     )
 

@@ -75,10 +75,9 @@ impl Graph {
             if node % NODES_PER_CHECK == 0 {
                 exec.check()?;
             }
-            listed.iter().zip(rank_weights).for_each(|(&other, &weight)| tally.add(other, weight));
-            for &cell in incoming.members(node) {
-                tally.add(cell / width, rank_weights[cell % width]);
-            }
+            tally.add(listed.iter().copied().zip(rank_weights.iter().copied()));
+            let cells = incoming.members(node).iter();
+            tally.add(cells.map(|&cell| (cell / width, rank_weights[cell % width])));
             let degree = tally.entries().map(|(_, weight)| weight).sum();
             graph.push_node(&mut tally, degree);
         }
@@ -119,6 +118,12 @@ impl Graph {
         edges.iter().map(|&(other, weight)| (other as usize, f64::from(weight)))
     }
 
+    /// Nodes are visited at random, so the processor cannot foresee whose edges come next.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, node: usize) {
+        memory::prefetch_all(&self.edges[self.starts[node]..self.starts[node + 1]]);
+    }
+
     /// The graph with one node for each part.
     pub(super) fn aggregated(&self, parts: &[usize], n_parts: usize, exec: &Exec) -> Result<Self> {
         let (mut graph, mut tally) =
@@ -127,8 +132,9 @@ impl Graph {
             if part % NODES_PER_CHECK == 0 {
                 exec.check()?;
             }
+            members.iter().for_each(|&node| self.prefetch(node));
             for &node in members {
-                self.edges(node).for_each(|(other, weight)| tally.add(parts[other], weight));
+                tally.add(self.edges(node).map(|(other, weight)| (parts[other], weight)));
             }
             graph.push_node(&mut tally, members.iter().map(|&node| self.degrees[node]).sum());
         }
@@ -150,10 +156,14 @@ impl Tally {
 
     /// Whether a key is new is too hard to foresee for a branch.
     #[inline(always)]
-    pub fn add(&mut self, key: usize, weight: f64) {
-        self.keys[self.n_keys] = key as u32;
-        self.n_keys += usize::from(self.sums[key] == 0.0);
-        self.sums[key] += weight;
+    pub fn add(&mut self, entries: impl Iterator<Item = (usize, f64)>) {
+        let (sums, keys, mut n_keys) = (&mut self.sums[..], &mut self.keys[..], self.n_keys);
+        for (key, weight) in entries {
+            keys[n_keys] = key as u32;
+            n_keys += usize::from(sums[key].to_bits() == 0);
+            sums[key] += weight;
+        }
+        self.n_keys = n_keys;
     }
 
     #[inline(always)]

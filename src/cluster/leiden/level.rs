@@ -1,6 +1,7 @@
 //! The two steps that Leiden takes on each level: moving nodes, and refining the communities.
 
 use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 use rand::seq::SliceRandom;
 
@@ -10,6 +11,9 @@ use crate::{Exec, Result, memory};
 
 /// A move must gain this share of the node's degree, so that rounding cannot cause endless moves.
 const LEAST_GAIN: f64 = 1e-6;
+
+/// The edges of a node are fetched so many steps before its visit.
+const LOOKAHEAD: usize = 4;
 
 pub(super) struct Level<'a> {
     pub graph: &'a Graph,
@@ -48,7 +52,8 @@ impl Level<'_> {
             let (own, degree) = (labels[node], graph.degrees[node]);
             is_queued[node] = false;
             totals[own] -= degree;
-            graph.edges(node).for_each(|(other, weight)| tally.add(labels[other], weight));
+            queue.get(LOOKAHEAD).inspect(|&&coming| graph.prefetch(coming as usize));
+            tally.add(graph.edges(node).map(|(other, weight)| (labels[other], weight)));
             let gain = |label: usize, weight: f64| weight - self.chance * degree * totals[label];
             let mut best = (own, gain(own, tally.get(own)) + LEAST_GAIN * degree);
             for (label, weight) in tally.entries() {
@@ -82,15 +87,19 @@ impl Level<'_> {
     /// joins the part where it gains most, if both are well connected to the rest of their community.
     pub fn refine(&self, labels: &[usize], random: &mut Random) -> Result<Vec<usize>> {
         let (graph, count, totals) = (self.graph, labels.len(), self.totals(labels)?);
-        let inside =
-            |node: usize| graph.edges(node).filter(move |edge| labels[edge.0] == labels[node]);
         // For each part, the weight of its edges to the rest of its community, and its degree.
-        let cut = |node| inside(node).map(|(_, weight)| weight).sum::<f64>();
+        let cut = |node: usize| {
+            let inside =
+                |(other, weight): (usize, f64)| weight * f64::from(labels[other] == labels[node]);
+            graph.edges(node).map(inside).sum::<f64>()
+        };
         let mut cuts = memory::collect((0..count).map(cut))?;
         let mut degrees = memory::collect(graph.degrees.iter().copied())?;
         let (mut parts, mut is_alone) = (memory::collect(0..count)?, memory::filled(count, true)?);
         let mut tally = Tally::new(count)?;
-        for (step, node) in self.shuffled(random)?.into_iter().enumerate() {
+        let order = self.shuffled(random)?;
+        for (step, &node) in order.iter().enumerate() {
+            order.get(step + LOOKAHEAD).inspect(|&&coming| graph.prefetch(coming as usize));
             if step % NODES_PER_CHECK == 0 {
                 self.exec.check()?;
             }
@@ -100,11 +109,15 @@ impl Level<'_> {
             if !is_alone[node] || !is_well_connected(node) {
                 continue;
             }
-            inside(node).for_each(|(other, weight)| tally.add(parts[other], weight));
+            // Edges that leave the community count for the node itself, which saves a branch.
+            let part_of = |other: usize| {
+                select_unpredictable(labels[other] == labels[node], parts[other], node)
+            };
+            tally.add(graph.edges(node).map(|(other, weight)| (part_of(other), weight)));
             let mut best = (node, 0.0);
             for (part, weight) in tally.entries() {
                 let gain = weight - self.chance * degrees[node] * degrees[part];
-                if gain > best.1 && is_well_connected(part) {
+                if gain > best.1 && part != node && is_well_connected(part) {
                     best = (part, gain);
                 }
             }

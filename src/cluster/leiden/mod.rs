@@ -17,10 +17,6 @@ use crate::partition::renumber;
 use crate::reduce::disjoint::DisjointSets;
 use crate::{Exec, Result, error::ensure, memory};
 
-/// Iterations go on while each adds this much modularity. What all later ones would add is a few
-/// times as much.
-const LEAST_IMPROVEMENT: f64 = 5e-5;
-
 /// The options of Leiden, which maximises modularity.
 ///
 /// ```
@@ -41,6 +37,9 @@ pub struct Leiden {
     /// The seed of the order in which nodes are visited. Each resolution gets another order from
     /// it, so that agreement between resolutions is not owed to the order.
     pub seed: u64,
+    /// Iterations go on while each adds more modularity than this. The default, 5e-5, ends within
+    /// about 0.2% of where endless iterations would.
+    pub tolerance: f64,
 }
 
 /// A partition of a graph into connected communities, numbered from the largest on.
@@ -57,11 +56,12 @@ pub struct Communities {
 impl Leiden {
     /// The default options.
     pub fn new(resolution: f64) -> Self {
-        Self { resolution, seed: 0 }
+        Self { resolution, seed: 0, tolerance: 5e-5 }
     }
 
     setters! {
         seed: u64,
+        tolerance: f64,
     }
 
     /// Finds the communities of a graph.
@@ -69,6 +69,7 @@ impl Leiden {
         let resolution = self.resolution;
         let is_sound = (0.0..f64::INFINITY).contains(&resolution);
         ensure!(is_sound, "resolution must be finite and not negative, got {resolution}");
+        ensure!(self.tolerance >= 0.0, "tolerance must be at least 0, got {}", self.tolerance);
         let chance = resolution / graph.degrees.iter().sum::<f64>();
         let (mut labels, mut random) = (
             memory::collect(0..graph.len())?,
@@ -78,7 +79,7 @@ impl Leiden {
         loop {
             labels = iterate(graph, labels, chance, &mut random, exec)?;
             let after = modularity(graph, &labels, chance)?;
-            if after - std::mem::replace(&mut before, after) < LEAST_IMPROVEMENT {
+            if after - std::mem::replace(&mut before, after) <= self.tolerance {
                 break;
             }
         }
