@@ -272,6 +272,8 @@ def test_the_unit_changes_nothing(factor, name, n_rows):
 def test_under_a_matrix_and_a_function(name):
     fit = FITS[name](cf.pairwise_distances(X), metric="precomputed")
     assert_tells(fit, cf.pairwise_distances(FRESH, X), cf.pairwise_distances(FRESH + 100, X))
+    new = cf.pairwise_distances(FRESH, X)
+    assert_array_equal(pickle.loads(pickle.dumps(fit)).is_novel(new, 0.1), fit.is_novel(new, 0.1))
     fit = FITS[name](X[:120], metric=lambda a, b: abs(a - b).sum())
     assert_tells(fit, FRESH[:150], FRESH[:30] + 100)
 

@@ -62,7 +62,8 @@ def assert_same(found, expected):
     assert type(found) is type(expected)
     if dataclasses.is_dataclass(expected):
         for field in dataclasses.fields(expected):
-            assert_same(getattr(found, field.name), getattr(expected, field.name))
+            if field.compare:
+                assert_same(getattr(found, field.name), getattr(expected, field.name))
     elif isinstance(expected, tuple | list | dict):
         pairs = [part.items() if isinstance(part, dict) else part for part in (found, expected)]
         for pair in zip(*pairs, strict=True):

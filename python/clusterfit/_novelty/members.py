@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +45,7 @@ class Members:
     weights: Floats | None = None
     #: Only of a precomputed fit, which cannot look them up later: the distances among the members.
     #: Once saved, their `spacings` stand here instead.
-    distances: Floats | None = None
+    distances: Floats | None = field(default=None, compare=False)
 
     @classmethod
     def _from_saved(
