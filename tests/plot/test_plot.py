@@ -267,3 +267,11 @@ def test_the_vote_shows_the_best_of_each_family():
     assert [line.get_xdata()[0] for line in curves.lines[1:3]] == [4, 60]
     legend = [text.get_text() for text in curves.get_legend().get_texts()]
     assert (legend[1:], curves.get_xscale()) == (["best mixture", "best density"], "log")
+
+
+def test_a_negative_index_is_drawn_once_from_its_worst_value_to_its_best():
+    points = np.array([30, 15, 10])
+    table = {"family": ["mixture"] * 3, "features": [(0, 1)] * 3, "n_clusters": np.array([3, 2, 4])}
+    table |= {"gain": np.array([-10.0, -50, -20]), "gain_points": points, "total": points}
+    curve, _ = plot.vote_indices(replace(cf.choose_k(X), table=table)).lines
+    assert curve.get_ydata().tolist() == [0, 1, 0.75]

@@ -65,7 +65,9 @@ def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) 
 
     (ax,) = as_axes(ax, 1)
     markers = dict(zip(rivals.tolist(), itertools.cycle(_FAMILY_MARKERS)))
-    for name in [name for name in (*result.indices, "gain") if name in table]:
+    # In 0.2.0 the gain chose among the candidates, although it gave no points.
+    is_by_gain = "gain" in table and "family" not in table
+    for name in dict.fromkeys([*result.indices, *["gain"] * is_by_gain]):
         label, shares = _shares_of_best(name, table[name], shown)
         known = curve[~np.isnan(shares[curve])]
         (line,) = ax.plot(counts[known], shares[known], "o-", markersize=4, label=label)
@@ -103,8 +105,10 @@ def _shares_of_best(name: str, values: Floats, shown: Integers) -> tuple[str, Fl
     with np.errstate(divide="ignore", invalid="ignore"):
         if name in INDICES and not INDICES[name]["higher_is_better"]:
             name, values = f"1 / {name}", 1 / values
-        best = np.abs(values[shown][np.isfinite(values[shown])]).max(initial=0)
-        return plain_text(name), values / best
+        finite = values[shown][np.isfinite(values[shown])]
+        # An index that can be negative, such as a log-likelihood, is counted from its worst value.
+        origin = finite.min(initial=0)
+        return plain_text(name), (values - origin) / (finite.max(initial=origin) - origin)
 
 
 def vote_points(result: VoteResult, *, top: Count = 6, ax: Axes | None = None) -> Axes:
