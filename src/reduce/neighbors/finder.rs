@@ -7,14 +7,14 @@ use super::best::Neighbor;
 use super::pass::{Pass, all_pairs, half_of_pairs};
 use super::screened::{Coded, Screened};
 use super::search::{Search, Sink};
-use super::tiled::Tiled;
+use super::tiled::{Tiled, Tiles};
 use super::tree::Tree;
 use super::walk::Walk;
 use crate::exec::{SCALAR, lock};
 use crate::real::STRIP;
 use crate::reduce::screen::pair_cost;
 use crate::source::Panel;
-use crate::{Exec, Objects, Points, Real, Result, Source, error::ensure};
+use crate::{Exec, Objects, Points, Real, Result, Source, error::ensure, memory};
 
 /// The work of placing one row in a tree, and of rounding one value for the screen.
 const PLANTING_COST: usize = 3000;
@@ -23,8 +23,11 @@ const ROUNDING_COST: usize = 25;
 const SURVIVOR_COST: usize = 1000;
 /// What a pair costs in a walk, beyond the distance itself.
 const WALKING_COST: usize = 8;
-/// Up to so many features a tree always wins. Beyond the second figure it is not even tried.
-const TREE_FEATURES: Range<usize> = 6..64;
+/// Up to so many features a tree always wins.
+const FEW_FEATURES: usize = 6;
+/// Up to so many, a tree is put on trial if the search is so many times as much work as the trial.
+const MOST_TREE_FEATURES: usize = 64;
+const WORTH_A_TRIAL: usize = 16;
 /// The packets that walk a tree on trial.
 const TRIAL_PACKETS: usize = 3;
 
@@ -79,21 +82,24 @@ impl<'a, T: Real> Finder<'a, T> {
         let to_beat = by_tiles.min(by_screen).saturating_sub(share(PLANTING_COST));
         let strip_cost = STRIP * (points.cost() + WALKING_COST);
         let n_axes = points.formula.boxed_features(n_features).filter(|&n_axes| {
-            // A trial must be cheap beside the search that it may save.
-            let is_worth_trying = to_beat > 16 * share(PLANTING_COST)
-                && search.queries.len() > 16 * TRIAL_PACKETS * STRIP;
+            let is_worth_trying = to_beat > WORTH_A_TRIAL * share(PLANTING_COST)
+                && search.queries.len() > WORTH_A_TRIAL * TRIAL_PACKETS * STRIP;
             to_beat > 0
-                && (n_axes <= TREE_FEATURES.start || n_axes <= TREE_FEATURES.end && is_worth_trying)
+                && (n_axes <= FEW_FEATURES || n_axes <= MOST_TREE_FEATURES && is_worth_trying)
         });
         if let Some(n_axes) = n_axes {
             let tree = Tree::new(points, self.candidates.clone(), n_axes, exec)?;
             let trial = || Walk::new(*search, points, &tree, exec)?.strips_per_query(TRIAL_PACKETS);
-            if n_axes <= TREE_FEATURES.start || trial()? * strip_cost < to_beat {
+            if n_axes <= FEW_FEATURES || trial()? * strip_cost < to_beat {
                 return Ok(Form::Tree(points, tree));
             }
         }
         if by_screen < by_tiles {
-            return Ok(Form::Screen(points, Coded::new(points, self.objects(), exec)?));
+            let is_grouped = self.is_mutual(search) && search.n_neighbors > 1;
+            return Ok(Form::Screen(
+                points,
+                Coded::new(points, self.candidates.clone(), is_grouped, exec)?,
+            ));
         }
         Ok(Form::Tiles)
     }
@@ -115,21 +121,35 @@ impl<'a, T: Real> Finder<'a, T> {
             _ if search.queries.len() == 0 => Ok(()),
             Form::Tiles => self.by_tiles(search, sink, exec),
             Form::Tree(points, tree) => Walk::new(search, points, tree, exec)?.run(sink),
-            Form::Screen(points, coded) => {
-                let (candidates, is_mutual) =
-                    ((*points, self.objects(), coded), self.is_mutual(&search));
-                let Some(pass) = Screened::new(search, candidates, is_mutual, sink, exec)? else {
-                    return self.by_tiles(search, sink, exec);
-                };
-                self.run(&pass, &search, pair_cost(points, exec).unwrap_or(1), exec)?;
-                let crowded = lock(&pass.crowded);
-                let objects = crowded.iter().map(|&position| search.queries.get(position));
-                let queries = crate::memory::collect(objects)?;
-                let rest = Search { queries: Objects::List(&queries), ..search };
-                let crowded = &crowded[..];
-                self.by_tiles(rest, &|position, found| sink(crowded[position], found), exec)
-            }
+            Form::Screen(points, coded) => self.by_screen(points, coded, search, sink, exec),
         }
+    }
+
+    fn by_screen(
+        &self,
+        points: &Points<T>,
+        coded: &Coded<T>,
+        search: Search<T>,
+        sink: Sink,
+        exec: &Exec,
+    ) -> Result<()> {
+        // Mutual queries come in the order of the screen's candidates.
+        let (is_mutual, order, first) =
+            (self.is_mutual(&search), &coded.order[..], self.candidates.start);
+        let ordered =
+            if is_mutual { Search { queries: Objects::List(order), ..search } } else { search };
+        let deliver = |position: usize, found: &[Neighbor]| {
+            sink(if is_mutual { order[position] - first } else { position }, found);
+        };
+        let Some(pass) = Screened::new(ordered, points, coded, is_mutual, &deliver, exec)? else {
+            return self.by_tiles(search, sink, exec);
+        };
+        self.run(&pass, &search, pair_cost(points, exec).unwrap_or(1), exec)?;
+        let crowded = &lock(&pass.crowded)[..];
+        let queries =
+            memory::collect(crowded.iter().map(|&position| ordered.queries.get(position)))?;
+        let rest = Search { queries: Objects::List(&queries), ..search };
+        self.by_tiles(rest, &|position, found| deliver(crowded[position], found), exec)
     }
 
     fn by_tiles(&self, search: Search<T>, sink: Sink, exec: &Exec) -> Result<()> {
@@ -143,7 +163,8 @@ impl<'a, T: Real> Finder<'a, T> {
                 self.panel.get_or_init(|| panel)
             }
         };
-        let pass = Tiled::new(search, self.objects(), &**panel, sink, exec)?;
+        let pass =
+            Tiled { tiles: Tiles::new(search, self.objects(), exec)?, panel: &**panel, sink };
         self.run(&pass, &search, self.source.cost(), exec)
     }
 

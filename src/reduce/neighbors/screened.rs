@@ -9,29 +9,81 @@ use fearless_simd::{dispatch, f32x16, prelude::*, u32x16};
 use super::pass::Pass;
 use super::search::{Link, Search, Sink, Traits, first_lanes};
 use super::shortlist::{Judge, Shortlists, Survivor};
-use crate::exec::lock;
+use super::tiled::Tiles;
+use crate::exec::{SCALAR, lock};
+use crate::partition::Groups;
 use crate::real::{STRIP, set_bits};
 use crate::reduce::screen::{CodePanel, Codes, Frame, LANES, estimate};
 use crate::reduce::tile::WIDTH;
-use crate::{Exec, Objects, Points, Real, Result, memory};
+use crate::{Exec, Objects, Points, Real, Result, Source, memory};
 
 /// Terms of this size can be combined with squared distances in `f32`.
 const SOUND_TERMS: Range<f32> = 1e-18..1e18;
 
+/// Blocks in which more than one pair in so many survives are left to tiles.
+const DENSE: usize = 6;
+/// Fewer queries do not make up for packing a block of candidates.
+const LEAST_TILED: usize = 64;
+/// Rows are ordered by the nearest of some pivots: one for so many rows, and at most so many.
+const ROWS_A_PIVOT: usize = 256;
+const MOST_PIVOTS: usize = 256;
+
 /// The candidates, rounded to bytes.
 pub(super) struct Coded<T> {
     frame: Frame<T>,
+    /// By a candidate's number less that of the first.
     codes: Codes,
+    first: usize,
+    /// The candidates in the order of the panel.
+    pub order: Vec<usize>,
     panel: CodePanel,
 }
 
 impl<T: Real> Coded<T> {
-    pub fn new(points: &Points<T>, candidates: Objects, exec: &Exec) -> Result<Self> {
-        let frame = Frame::around(points, candidates, exec)?;
-        let codes = Codes::new(&frame, points, candidates, exec)?;
-        let panel = CodePanel::new(&codes, Objects::all(candidates.len()), exec)?;
-        Ok(Self { frame, codes, panel })
+    /// Within a cluster that is far from the others, the bounds rule out few pairs. `is_grouped`
+    /// puts near rows side by side, so that those pairs fill whole blocks, which tiles compute fast.
+    pub fn new(
+        points: &Points<T>,
+        candidates: Range<usize>,
+        is_grouped: bool,
+        exec: &Exec,
+    ) -> Result<Self> {
+        let (first, objects) = (candidates.start, Objects::Span(candidates.start, candidates.end));
+        let frame = Frame::around(points, objects, exec)?;
+        let (codes, count) = (Codes::new(&frame, points, objects, exec)?, candidates.len());
+        let mut order = memory::collect(0..count)?;
+        if is_grouped && count > ROWS_A_PIVOT {
+            order = by_pivot(&codes, &order, exec)?;
+        }
+        let panel = CodePanel::new(&codes, Objects::List(&order), exec)?;
+        order.iter_mut().for_each(|position| *position += first);
+        Ok(Self { frame, codes, first, order, panel })
     }
+}
+
+/// All `positions` of the codes, grouped by their nearest pivot.
+fn by_pivot(codes: &Codes, positions: &[usize], exec: &Exec) -> Result<Vec<usize>> {
+    let count = positions.len();
+    let n_pivots = (count / ROWS_A_PIVOT).next_multiple_of(LANES).min(MOST_PIVOTS);
+    let pivots = memory::collect((0..n_pivots).map(|pivot| pivot * count / n_pivots))?;
+    let (panel, mut labels) =
+        (CodePanel::new(codes, Objects::List(&pivots), exec)?, memory::zeroed(count)?);
+    let tasks = positions.chunks(WIDTH).zip(labels.chunks_mut(WIDTH));
+    exec.for_each(count * n_pivots * 4 * SCALAR, tasks, |(positions, labels)| {
+        let (mut lines, mut least) = ([[0.0; LANES]; WIDTH], [f32::INFINITY; WIDTH]);
+        for strip in panel.strips() {
+            estimate(codes, positions, &panel, strip, &mut lines);
+            for (row, label) in labels.iter_mut().enumerate() {
+                for (pivot, &distance) in (strip * LANES..).zip(&lines[row]) {
+                    if distance < least[row] {
+                        (least[row], *label) = (distance, pivot);
+                    }
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(Groups::new(&labels, n_pivots)?.rows)
 }
 
 pub(super) struct Found<T> {
@@ -45,6 +97,8 @@ pub(super) struct Found<T> {
 
 /// What the screen needs of each query in a block.
 struct Rows {
+    /// Where its codes are.
+    positions: [usize; WIDTH],
     radii: [f32; WIDTH],
     terms: [f32; WIDTH],
     groups: [u32; WIDTH],
@@ -57,6 +111,7 @@ pub(super) struct Screened<'a, T: Real> {
     candidates: Objects<'a>,
     coded: &'a Coded<T>,
     traits: Traits<f32>,
+    tiles: Tiles<'a, T>,
     is_mutual: bool,
     /// The positions of the queries with so many survivors that tiles are faster.
     pub crowded: Mutex<Vec<usize>>,
@@ -67,11 +122,13 @@ impl<'a, T: Real> Screened<'a, T> {
     /// `None` if the search's terms would lose their digits in the frame.
     pub fn new(
         search: Search<'a, T>,
-        (points, candidates, coded): (&'a Points<'a, T>, Objects<'a>, &'a Coded<T>),
+        points: &'a Points<'a, T>,
+        coded: &'a Coded<T>,
         is_mutual: bool,
         sink: Sink<'a>,
         exec: &'a Exec,
     ) -> Result<Option<Self>> {
+        let candidates = Objects::List(&coded.order);
         let (factor, n_candidates) = (coded.frame.squared_factor(), candidates.len());
         let judge = Judge { search, points, factor, n_candidates, exec };
         let Search { queries, n_neighbors, link, groups, .. } = search;
@@ -87,20 +144,43 @@ impl<'a, T: Real> Screened<'a, T> {
         }
         let traits =
             Traits::new(&Search { queries, n_neighbors, link, terms: &terms, groups }, candidates)?;
-        let crowded = Mutex::default();
-        Ok(Some(Self { judge, terms, candidates, coded, traits, is_mutual, crowded, sink }))
+        let (tiles, crowded) = (Tiles::new(search, candidates, exec)?, Mutex::default());
+        Ok(Some(Self { judge, terms, candidates, coded, traits, tiles, is_mutual, crowded, sink }))
+    }
+
+    /// Compares a block of queries with a block of candidates by tiles.
+    fn by_tiles(
+        &self,
+        found: &mut Found<T>,
+        columns: Range<usize>,
+        mut mirror: Option<&mut Found<T>>,
+    ) -> Result<()> {
+        let panel =
+            self.judge.points.panel(self.candidates.slice(columns.clone()), self.judge.exec)?;
+        let mirrored = mirror.as_mut().map(|mirror| (mirror.start, &mut mirror.lists.best));
+        self.tiles.compare(
+            (&*panel, columns.start),
+            (found.start, &mut found.lists.best),
+            columns,
+            mirrored,
+        )?;
+        for Found { lists, .. } in [found].into_iter().chain(mirror) {
+            (0..lists.len()).for_each(|row| lists.update_reach(row, &self.judge));
+        }
+        Ok(())
     }
 
     /// Looks for survivors in the estimates from a block of queries to one strip of the screen.
+    /// If there are more than `most`, it keeps none and returns false.
     #[inline(always)]
     fn absorb<S: Simd>(
         &self,
         simd: S,
         lines: &[[f32; LANES]],
-        strip: usize,
+        (strip, most): (usize, usize),
         Found { start, rows, lists, .. }: &mut Found<T>,
         mirror: Option<&mut Found<T>>,
-    ) {
+    ) -> bool {
         let (first, search) = (strip * LANES, &self.judge.search);
         let lanes = first % STRIP..first % STRIP + LANES;
         let columns = Columns {
@@ -130,6 +210,12 @@ impl<'a, T: Real> Screened<'a, T> {
                 n_hits[side] += usize::from(near[side] & outsiders != 0);
             }
         }
+        let count = |side: usize| {
+            hits[side][..n_hits[side]].iter().map(|hit| hit.1.count_ones() as usize).sum::<usize>()
+        };
+        if most < usize::MAX && count(0).max(count(1)) > most {
+            return false;
+        }
         for &(row, lanes) in &hits[0][..n_hits[0]] {
             let row = usize::from(row);
             let [lower, upper] = columns.bounds(simd, &lines[row], rows, row);
@@ -141,7 +227,7 @@ impl<'a, T: Real> Screened<'a, T> {
                 lists.add(simd, row, survivor, upper[lane], &self.judge);
             }
         }
-        let Some(mirror) = mirror else { return };
+        let Some(mirror) = mirror else { return true };
         for &(row, lanes) in &hits[1][..n_hits[1]] {
             let row = usize::from(row);
             let [lower, upper] = columns.bounds(simd, &lines[row], rows, row);
@@ -159,6 +245,7 @@ impl<'a, T: Real> Screened<'a, T> {
                 );
             }
         }
+        true
     }
 }
 
@@ -191,10 +278,12 @@ impl<T: Real> Pass for Screened<'_, T> {
         let (start, queries) = (positions.start, search.queries.slice(positions));
         let encode = || Codes::new(&self.coded.frame, points, queries, exec);
         let codes = (!self.is_mutual).then(encode).transpose()?;
-        let (known, first) = codes.as_ref().map_or((&self.coded.codes, start), |own| (own, 0));
-        let mut rows = Rows { radii: [0.0; _], terms: [0.0; _], groups: [0; _] };
+        let known = codes.as_ref().unwrap_or(&self.coded.codes);
+        let mut rows = Rows { positions: [0; _], radii: [0.0; _], terms: [0.0; _], groups: [0; _] };
         for (row, query) in queries.iter().enumerate() {
-            (rows.radii[row], rows.groups[row]) = (known.radius(first + row), search.group(query));
+            rows.positions[row] = if self.is_mutual { query - self.coded.first } else { row };
+            (rows.radii[row], rows.groups[row]) =
+                (known.radius(rows.positions[row]), search.group(query));
             rows.terms[row] = self.terms.get(query).copied().unwrap_or(0.0);
         }
         Ok(Found { start, codes, rows, lists: Shortlists::new(queries, &self.judge)? })
@@ -206,14 +295,19 @@ impl<T: Real> Pass for Screened<'_, T> {
         columns: Range<usize>,
         mut mirror: Option<&mut Found<T>>,
     ) -> Result<()> {
-        let (first, n_rows) = (if self.is_mutual { found.start } else { 0 }, found.lists.len());
-        let positions: [usize; WIDTH] = std::array::from_fn(|row| first + row);
-        let mut lines = [[0.0; LANES]; WIDTH];
+        let (n_rows, mut lines) = (found.lists.len(), [[0.0; LANES]; WIDTH]);
+        // The first strip stands for the block. With one neighbour, reaches fall too fast to tell.
+        let may_tile = n_rows >= LEAST_TILED && self.judge.search.n_neighbors > 1;
+        let mut most = if may_tile { n_rows * LANES / DENSE } else { usize::MAX };
         for strip in columns.start / LANES..columns.end.div_ceil(LANES) {
             let codes = found.codes.as_ref().unwrap_or(&self.coded.codes);
-            estimate(codes, &positions[..n_rows], &self.coded.panel, strip, &mut lines);
-            let (lines, found, mirror) = (&lines[..n_rows], &mut *found, mirror.as_deref_mut());
-            dispatch!(self.judge.exec.level, simd => self.absorb(simd, lines, strip, found, mirror));
+            estimate(codes, &found.rows.positions[..n_rows], &self.coded.panel, strip, &mut lines);
+            let (lines, own, other) = (&lines[..n_rows], &mut *found, mirror.as_deref_mut());
+            if !dispatch!(self.judge.exec.level, simd => self.absorb(simd, lines, (strip, most), own, other))
+            {
+                return self.by_tiles(found, columns, mirror);
+            }
+            most = usize::MAX;
         }
         Ok(())
     }

@@ -92,7 +92,8 @@ pub(super) struct Shortlists<T> {
     /// For each query, a bound on its last neighbour, or [`CROWDED`].
     pub reaches: [f32; WIDTH],
     n_computed: [usize; WIDTH],
-    best: Best<T>,
+    /// The candidates whose exact distances are known.
+    pub best: Best<T>,
 }
 
 impl<T: Real> Shortlists<T> {
@@ -199,6 +200,11 @@ impl<T: Real> Shortlists<T> {
                 self.best.offer(row, Neighbor::new(distance.wide(), survivor.object as usize));
             }
         }
+        self.update_reach(row, judge);
+    }
+
+    /// Lowers a query's reach to what its exact distances allow.
+    pub fn update_reach(&mut self, row: usize, judge: &Judge<T>) {
         self.best.tighten(row);
         let reach = widened(judge.framed(self.best.limits[row].distance()));
         self.reaches[row] = lesser(reach, self.reaches[row]);

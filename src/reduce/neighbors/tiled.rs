@@ -13,37 +13,40 @@ use crate::reduce::tile::{Tile, sweep, width_for};
 use crate::source::Panel;
 use crate::{Exec, Objects, Real, Result};
 
-pub(super) struct Tiled<'a, T> {
+/// The lists of a block of queries, and the position of the first.
+pub(super) type Lists<'a, T> = (usize, &'a mut Best<T>);
+
+/// Offers the pairs of tiles to lists of neighbours.
+pub(super) struct Tiles<'a, T> {
     search: Search<'a, T>,
     candidates: Objects<'a>,
-    panel: &'a dyn Panel<T>,
     traits: Traits<T>,
-    sink: Sink<'a>,
     exec: &'a Exec<'a>,
 }
 
-pub(super) struct Found<T> {
-    queries: Range<usize>,
-    best: Best<T>,
-}
+impl<'a, T: Real> Tiles<'a, T> {
+    pub fn new(search: Search<'a, T>, candidates: Objects<'a>, exec: &'a Exec) -> Result<Self> {
+        Ok(Self { traits: Traits::new(&search, candidates)?, search, candidates, exec })
+    }
 
-impl<'a, T: Real> Tiled<'a, T> {
-    /// `panel` holds the `candidates`.
-    pub fn new(
-        search: Search<'a, T>,
-        candidates: Objects<'a>,
-        panel: &'a dyn Panel<T>,
-        sink: Sink<'a>,
-        exec: &'a Exec,
-    ) -> Result<Self> {
-        Ok(Self {
-            traits: Traits::new(&search, candidates)?,
-            search,
-            candidates,
-            panel,
-            sink,
-            exec,
-        })
+    /// See [`Pass::meet`]. The panel holds the candidates from the position `offset` on.
+    pub fn compare(
+        &self,
+        (panel, offset): (&dyn Panel<T>, usize),
+        (start, best): Lists<T>,
+        columns: Range<usize>,
+        mut mirror: Option<Lists<T>>,
+    ) -> Result<()> {
+        let (rows, exec) = (self.search.queries.slice(start..start + best.limits.len()), self.exec);
+        for columns in blocks(columns, width_for::<T>(panel.cost())) {
+            let strip = columns.start / STRIP;
+            sweep(panel, rows, columns.start - offset..columns.end - offset, exec, |tile| {
+                let mirror = mirror.as_mut().map(|(start, best)| (*start, &mut **best));
+                let lists = (start, &mut *best);
+                dispatch!(exec.level, simd => self.absorb(simd, &tile, strip, lists, mirror));
+            })?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -52,11 +55,11 @@ impl<'a, T: Real> Tiled<'a, T> {
         simd: S,
         tile: &Tile<T>,
         first_strip: usize,
-        Found { queries, best }: &mut Found<T>,
-        mut mirror: Option<&mut Found<T>>,
+        (start, best): Lists<T>,
+        mut mirror: Option<Lists<T>>,
     ) {
         for (row, values) in tile.rows() {
-            let query = self.search.queries.get(queries.start + row);
+            let query = self.search.queries.get(start + row);
             let (term, group) = (self.search.term(query), self.search.group(query));
             for (strip, values) in (first_strip..).zip(values.as_chunks::<STRIP>().0) {
                 let (mut values, first) = (*values, strip * STRIP);
@@ -66,8 +69,8 @@ impl<'a, T: Real> Tiled<'a, T> {
                     let candidate = self.candidates.get(first + lane);
                     best.offer(row, Neighbor::new(values[lane].wide(), candidate));
                 }
-                if let Some(Found { queries, best }) = mirror.as_deref_mut() {
-                    let first = first - queries.start;
+                if let Some((start, best)) = &mut mirror {
+                    let first = first - *start;
                     let near = within_each(simd, &values, &best.reaches[first..]);
                     for lane in set_bits(near & outsiders) {
                         best.offer(first + lane, Neighbor::new(values[lane].wide(), query));
@@ -78,32 +81,33 @@ impl<'a, T: Real> Tiled<'a, T> {
     }
 }
 
-impl<T: Real> Pass for Tiled<'_, T> {
-    type Found = Found<T>;
+pub(super) struct Tiled<'a, T> {
+    pub tiles: Tiles<'a, T>,
+    /// All candidates.
+    pub panel: &'a dyn Panel<T>,
+    pub sink: Sink<'a>,
+}
 
-    fn open(&self, queries: Range<usize>) -> Result<Found<T>> {
-        Ok(Found { best: Best::new(queries.len(), self.search.n_neighbors, self.exec)?, queries })
+impl<T: Real> Pass for Tiled<'_, T> {
+    type Found = (usize, Best<T>);
+
+    fn open(&self, queries: Range<usize>) -> Result<Self::Found> {
+        let Tiles { search, exec, .. } = &self.tiles;
+        Ok((queries.start, Best::new(queries.len(), search.n_neighbors, exec)?))
     }
 
     fn meet(
         &self,
-        found: &mut Found<T>,
+        (start, best): &mut Self::Found,
         columns: Range<usize>,
-        mut mirror: Option<&mut Found<T>>,
+        mirror: Option<&mut Self::Found>,
     ) -> Result<()> {
-        let (rows, exec) = (self.search.queries.slice(found.queries.clone()), self.exec);
-        for columns in blocks(columns, width_for::<T>(self.panel.cost())) {
-            let strip = columns.start / STRIP;
-            sweep(self.panel, rows, columns, exec, |tile| {
-                let (found, mirror) = (&mut *found, mirror.as_deref_mut());
-                dispatch!(exec.level, simd => self.absorb(simd, &tile, strip, found, mirror));
-            })?;
-        }
-        Ok(())
+        let mirror = mirror.map(|(start, best)| (*start, best));
+        self.tiles.compare((self.panel, 0), (*start, best), columns, mirror)
     }
 
-    fn close(&self, Found { queries, mut best }: Found<T>) -> Result<()> {
-        queries.enumerate().for_each(|(row, position)| (self.sink)(position, best.finish(row)));
+    fn close(&self, (start, mut best): Self::Found) -> Result<()> {
+        (0..best.limits.len()).for_each(|row| (self.sink)(start + row, best.finish(row)));
         Ok(())
     }
 }

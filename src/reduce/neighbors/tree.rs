@@ -11,6 +11,8 @@ use crate::{Exec, Objects, Points, Real, Result, memory};
 const SAMPLED_ROWS: usize = 32;
 /// The work of moving one row down one level.
 const SPLIT_COST: usize = 8 * SCALAR;
+/// Smaller subtrees are built within a millisecond, and need not look for a cancellation.
+const WORTH_CHECKING: usize = 4096;
 
 /// A node, and the leaves below it. Nodes are numbered in the order of a depth-first walk.
 #[derive(Clone, Copy)]
@@ -157,9 +159,6 @@ fn split<T: Real>(
     }
     Ok(())
 }
-
-/// Smaller subtrees are built within a millisecond.
-const WORTH_CHECKING: usize = 4096;
 
 /// Widens `sides` until they hold the objects of `keys`.
 fn enclose<'a, T: Real>(
