@@ -9,6 +9,7 @@ from ._types import Floats, Integers
 __all__ = [
     "OPTIMISED",
     "VERSION",
+    "Adjacency",
     "Centers",
     "Gaussians",
     "RunningSums",
@@ -32,11 +33,11 @@ __all__ = [
     "grow_mixtures",
     "hierarchy",
     "indices",
-    "join_pieces",
     "kmeans",
     "kmeans_sample",
     "kmedoids",
     "leiden",
+    "match_faces",
     "matrix_rounding",
     "mean_distances",
     "memory_limit",
@@ -53,7 +54,6 @@ __all__ = [
     "set_num_threads",
     "silhouette",
     "simd",
-    "small_pieces",
     "sparse_metrics",
     "sparse_source",
     "stored_source",
@@ -439,7 +439,21 @@ def sample_members(
 
 # zone.rs
 
-def small_pieces(zones: Integers, *, shape: Sequence[int], min_size: int) -> Integers: ...
-def join_pieces(
-    zones: Integers, costs: Floats, *, shape: Sequence[int], min_size: int
-) -> Integers: ...
+def match_faces(corners: NDArray[np.uint32], n_nodes: int) -> Integers: ...
+
+_Regions: TypeAlias = tuple[Floats, Floats, Floats]
+
+@final
+class Adjacency:
+    @staticmethod
+    def of_grid(shape: Sequence[int]) -> Adjacency: ...
+    @staticmethod
+    def of_pairs(count: int, pairs: NDArray[np.uint32]) -> Adjacency: ...
+    def between(self, groups: Integers, n_groups: int) -> Adjacency: ...
+    def small_pieces(self, zones: Integers, min_size: int) -> Integers: ...
+    def join_pieces(self, zones: Integers, costs: Floats, min_size: int) -> Integers: ...
+    def merge(self, regions: _Regions, quota: int, smaller_than: float) -> Integers: ...
+    def pool(self, regions: _Regions, groups: Integers, n_groups: int) -> Floats: ...
+    def move_borders(
+        self, regions: _Regions, zones: Integers, n_zones: int, min_size: float, reach: int
+    ) -> tuple[Integers, int]: ...

@@ -90,7 +90,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::vote::score_candidates;
     #[pymodule_export]
-    use super::zone::{join_pieces, small_pieces};
+    use super::zone::{Adjacency, match_faces};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

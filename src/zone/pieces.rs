@@ -3,41 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::matrix::blocks;
+use super::STRETCH;
+use super::adjacency::Adjacency;
 use crate::{Exec, IGNORED, Result, error::ensure, memory};
 
-/// Cells or pieces between two looks at the interrupt.
-const STRETCH: usize = 1 << 14;
-
-/// The axes of a row-major grid. Cells are neighbours if they share a face.
-struct Grid {
-    /// The stride and the length of each axis.
-    axes: Vec<(usize, usize)>,
-}
-
-impl Grid {
-    fn new(shape: &[usize], n_cells: usize) -> Result<Self> {
-        let (mut axes, mut stride) = (Vec::new(), 1_usize);
-        for &length in shape.iter().rev() {
-            axes.push((stride, length));
-            stride = stride.saturating_mul(length);
-        }
-        ensure!(!axes.is_empty() && stride == n_cells, "{n_cells} cells are no grid of {shape:?}");
-        Ok(Self { axes })
-    }
-
-    fn neighbours(&self, cell: usize) -> impl Iterator<Item = usize> {
-        self.axes.iter().flat_map(move |&(stride, length)| {
-            let position = cell / stride % length;
-            let before = (position > 0).then(|| cell - stride);
-            before.into_iter().chain((position + 1 < length).then(|| cell + stride))
-        })
-    }
-}
-
 /// Disjoint sets of cells, each of one zone and connected.
-pub(crate) struct Pieces {
-    grid: Grid,
+pub(crate) struct Pieces<'a> {
+    adjacency: &'a Adjacency,
     /// Each cell's zone, or [`IGNORED`] outside.
     zones: Vec<usize>,
     parents: Vec<usize>,
@@ -45,26 +17,17 @@ pub(crate) struct Pieces {
     sizes: Vec<usize>,
 }
 
-impl Pieces {
-    pub fn new(zones: Vec<usize>, shape: &[usize], exec: &Exec) -> Result<Self> {
+impl<'a> Pieces<'a> {
+    pub fn new(zones: Vec<usize>, adjacency: &'a Adjacency, exec: &Exec) -> Result<Self> {
         let count = zones.len();
+        ensure!(count == adjacency.count(), "each cell needs a zone");
         let (parents, sizes) = (memory::collect(0..count)?, memory::filled(count, 1)?);
-        let mut pieces = Self { grid: Grid::new(shape, count)?, zones, parents, sizes };
-        for (stride, length) in pieces.grid.axes.clone() {
-            // In a slab, all cells but those of the first layer have one before them on this axis.
-            let slab = stride * length;
-            for cells in blocks(0..count, STRETCH) {
-                exec.check()?;
-                let mut offset = cells.start % slab;
-                for cell in cells {
-                    let zone = pieces.zones[cell];
-                    if offset >= stride && zone != IGNORED && zone == pieces.zones[cell - stride] {
-                        pieces.unite(cell - stride, cell);
-                    }
-                    offset = if offset + 1 < slab { offset + 1 } else { 0 };
-                }
+        let mut pieces = Self { adjacency, zones, parents, sizes };
+        adjacency.for_each_pair(exec, |first, second| {
+            if pieces.zones[first] != IGNORED && pieces.zones[first] == pieces.zones[second] {
+                pieces.unite(first, second);
             }
-        }
+        })?;
         Ok(pieces)
     }
 
@@ -99,7 +62,7 @@ impl Pieces {
         }
 
         let mut members = memory::reserved(min_size.min(cells.len()))?;
-        let mut bordering = memory::reserved(2 * self.grid.axes.len() * members.capacity())?;
+        let mut bordering = Vec::new();
         let mut work = 0;
         while let Some(Reverse((size, root))) = queue.pop() {
             if self.parents[root] != root || self.sizes[root] != size {
@@ -114,12 +77,16 @@ impl Pieces {
             members
                 .extend(std::iter::successors(Some(rows[root]), |&row| Some(next[row])).take(size));
             bordering.clear();
-            for neighbour in members.iter().flat_map(|&row| self.grid.neighbours(cells[row])) {
-                let zone = self.zones[neighbour];
-                if zone != IGNORED && zone != self.zones[root] {
-                    bordering.push((zone, neighbour));
-                }
+            let mut listed = Ok(());
+            for &row in &members {
+                self.adjacency.for_each_neighbour(cells[row], |neighbour| {
+                    let zone = self.zones[neighbour];
+                    if zone != IGNORED && zone != self.zones[root] && listed.is_ok() {
+                        listed = memory::push(&mut bordering, (zone, neighbour));
+                    }
+                });
             }
+            listed?;
             bordering.sort_unstable();
             let cost = |zone| members.iter().map(|row| costs[row * n_zones + zone]).sum::<f64>();
             let sides = bordering.chunk_by(|first, second| first.0 == second.0);

@@ -57,7 +57,7 @@ def test_an_image_three_cells_wide_can_be_kept_from_being_tensors():
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((9, 4), {"tensor": "voigt"}, "xx, yy, xy .* has 4"),
+        ((9, 5), {"tensor": "voigt"}, "xx, yy, xy.* has 5"),
         ((9, 3), {"tensor": True}, "voigt"),
         ((9, 3), {"tensor": "mandel"}, "unknown tensor"),
         ((9, 2, 2), {"scale": "standard"}, "tie to the axes"),

@@ -81,15 +81,16 @@ class Cells:
         values = field.reshape(inside.size, np.prod(components.shape))
         is_finite = np.isfinite(values).all()
         if not is_finite:
-            for component in values.T:
-                inside &= ~np.isnan(component).reshape(grid)
+            inside &= ~np.isnan(values).any(axis=1).reshape(grid)
         if not inside.all():
             values = values.compress(inside.ravel(), axis=0)
         cells = cls(values, inside, components, locate)
         if not is_finite and (infinite := np.argwhere(np.isinf(values))).size:
             row, column = infinite[0].tolist()
+            step, column = divmod(column, values.shape[1] // components.n_steps)
+            at = f"step {step}, " * components.history
             raise ValueError(
-                f"field is infinite at cell {cells.place(row)}, component {column}; "
+                f"field is infinite at {at}cell {cells.place(row)}, component {column}; "
                 "mask that cell or make it NaN"
             )
         return cells

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ _MATRICES = ((2, 2), (3, 3))
 #: A shear stands twice in its matrix, so √2 gives the Frobenius norm (Mandel's notation).
 _SHEAR_FACTORS = {"voigt": math.sqrt(2), "engineering": math.sqrt(2) / 2}
 #: Of so many columns in Voigt's order, so many come before the shears.
-_NORMAL_COLUMNS = {3: 2, 6: 3}
+_NORMAL_COLUMNS = {3: 2, 4: 3, 6: 3}
 #: The two axes in a name such as "E12", "s_xy (MPa)" or "eps_rt"; or the one in "sigma_x".
 _TWO_AXES = re.compile(r"[xyz][_,]?[xyz]|(?<!\d)[123][_,]?[123](?!\d)|(?<![a-z])[rtzθ]{2}(?![a-z])")
 _ONE_AXIS = re.compile(r"[xyz](?![a-z])")
@@ -29,16 +29,33 @@ _TENSOR_METRICS = ("sqeuclidean", "euclidean", "cosine")
 _MOST_USUAL_COMPONENTS = 9
 
 
-@saved_as("cell_layout", "shape names tensor shears")
+@saved_as("cell_layout", "shape names tensor shears history")
 @dataclass(frozen=True, eq=False)
 class Components:
-    #: The last axes of the field: one, or the two of a matrix.
+    #: The last axes of the field: one, or the two of a matrix. The steps of a history lead them.
     shape: tuple[int, ...]
     names: Names | None
     #: "matrix", "voigt" or "engineering"; None for plain components.
     tensor: str | None
     #: The positions of the shears, if the names gave them. Otherwise they come last.
     shears: list[int] | None = None
+    #: Whether a cell holds a path, with the components of each load step.
+    history: bool = False
+
+    @classmethod
+    def of_history(cls, shape: tuple[int, ...], names: Names | None, tensor: Any) -> Components:
+        """For a field of this shape, whose first axis is the load step."""
+        if len(shape) < 3 or not shape[0]:
+            raise ValueError(
+                f"with history=True, the field is steps by cells by components, but has the shape "
+                f"{shape}; use field[..., None] for one component"
+            )
+        step = cls.of(shape[1:], names, tensor)
+        return replace(step, shape=(shape[0], *step.shape), history=True)
+
+    @property
+    def n_steps(self) -> int:
+        return self.shape[0] if self.history else 1
 
     @classmethod
     def of(cls, shape: tuple[int, ...], names: Names | None, tensor: Any) -> Components:
@@ -53,7 +70,7 @@ class Components:
             if tensor and not is_matrix:
                 raise ValueError(
                     f"tensor=True needs a field that ends in 2 x 2 or 3 x 3, not {shape}; "
-                    'for 3 or 6 columns, pass tensor="voigt" or "engineering"'
+                    'for 3, 4 or 6 columns, pass tensor="voigt" or "engineering"'
                 )
             if is_matrix and (tensor or tensor is None):
                 return cls(shape[-2:], names, "matrix")
@@ -63,8 +80,8 @@ class Components:
         as_choice(tensor, "tensor", _SHEAR_FACTORS)
         if shape[-1] not in _NORMAL_COLUMNS:
             raise ValueError(
-                f"tensor={tensor!r} needs the 3 components xx, yy, xy or the 6 components "
-                f"xx, yy, zz, yz, xz, xy, but the field has {shape[-1]}"
+                f"tensor={tensor!r} needs the 3 components xx, yy, xy, the 4 components xx, yy, "
+                f"zz, xy or the 6 components xx, yy, zz, yz, xz, xy, but the field has {shape[-1]}"
             )
         return cls(shape[-1:], names, str(tensor), _named_shears(names))
 
@@ -96,12 +113,12 @@ class Components:
         """Rows that are as long as their tensors' Frobenius norms."""
         if self.tensor not in _SHEAR_FACTORS:
             return cells
-        factors = np.ones(self.shape, cells.dtype)
+        factors = np.ones(self.shape[-1], cells.dtype)
         shears = self.shears or slice(_NORMAL_COLUMNS[len(factors)], None)
         factors[shears] = _SHEAR_FACTORS[self.tensor]
         # A shear that overflows is then refused as infinite.
         with np.errstate(over="ignore"):
-            return cells * factors
+            return cells * np.tile(factors, self.n_steps)
 
 
 def _named_shears(names: Names | None) -> list[int] | None:

@@ -15,8 +15,10 @@ from .._novelty import as_share, known
 from .._results import Result, saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .._vote import VoteResult
-from .cells import Cells, aligned, as_field
+from .cells import Cells, aligned
+from .history import as_paths, read_field
 from .lazy import map_cells, masked
+from .mesh import Mesh
 from .model import ZoneModel
 
 
@@ -32,7 +34,8 @@ class ZoneResult(Result):
     silhouette
         Each cell's silhouette; NaN outside.
     medoids
-        The field's value at each zone's medoid, in the form and the units given.
+        The field's value at each zone's medoid, in the form and the units given. For a history
+        it is a path, so they are zones by steps by components.
     loss
         The weighted sum of the distances from the cells to their zones' medoids, after scaling.
     score
@@ -59,18 +62,24 @@ class ZoneResult(Result):
         """The number of zones."""
         return len(self.medoids)
 
-    def predict(self, field: Data, *, mask: ArrayLike | None = None) -> Integers:
+    def predict(
+        self, field: Data, *, mask: ArrayLike | None = None, elements: Any = None
+    ) -> Integers:
         """The zones of another field, such as another load step: -1 outside, else the nearest.
 
         Tensors are read, components scaled and small pieces joined as in the fit, so the fitted
-        field gives `labels`.
+        field gives `labels`. The exception is `connected=True`: a cell gets the nearest medoid all
+        the same, so the zones need not be in one piece.
 
         Parameters
         ----------
         field
-            Any grid, with the components of the fit. Named columns are matched by name.
+            Any grid, with the components of the fit, and after `history=True` with its steps.
+            Named columns are matched by name.
         mask
             True for the cells to keep.
+        elements
+            For `min_region`, if the field is on another mesh than that of the fit.
 
         Examples
         --------
@@ -80,7 +89,13 @@ class ZoneResult(Result):
         model = self._fitted()
         if is_lazy(unwrapped(field)) and model.min_region > 1:
             raise ValueError("pieces reach across blocks, so compute the field first")
-        return self._map(model.predict, field, mask, np.intp)
+
+        def label(cells: Cells) -> Integers:
+            on = None if model.mesh is None else model.mesh.on
+            return replace(model, mesh=Mesh.read(elements, on, cells.inside.shape)).predict(cells)
+
+        is_on_other_mesh = elements is not None and model.min_region > 1
+        return self._map(label if is_on_other_mesh else model.predict, field, mask, np.intp)
 
     def novelty(self, field: Data, *, mask: ArrayLike | None = None) -> Floats:
         """For each cell of another field, a score that rises with its strangeness; NaN outside.
@@ -117,12 +132,17 @@ class ZoneResult(Result):
         field, mask = unwrapped(field), aligned(mask, field)
         if is_lazy(field):
             lazy: NDArray[Any] = map_cells(
-                function, masked(field, components, mask), components, dtype
+                function, masked(as_paths(field, components), components, mask), components, dtype
             )
             return lazy
-        if count_rows(field) == 0:
+        if count_rows(field) == 0 and not components.history:
             return np.empty(np.shape(field)[: -len(components.shape)] or 0, dtype)
-        return function(Cells.read(as_field(field, components.names)[0], components, mask))
+        values, _ = read_field(field, components.history, components.names)
+        return function(Cells.read(as_paths(values, components), components, mask))
+
+    @property
+    def _has_history(self) -> bool:
+        return self._model is not None and self._model.components.history
 
     def _fitted(self) -> ZoneModel:
         if self._model is None:
@@ -144,6 +164,7 @@ class ZoneResult(Result):
         )
         lines = [
             f"ZoneResult(n_zones={self.n_zones}, grid={self.labels.shape}, "
+            + (f"steps={self.medoids.shape[1]}, " if self._has_history else "")
             + ("from a sample, " if lazy else f"cells={sum(sizes)}, ")
             + f"loss={self.loss:.6g}, score={self.score:.4f})"
         ]
