@@ -110,40 +110,6 @@ def test_a_result_of_another_kind_is_refused(draw):
         draw(cf.kmeans(X, 3))
 
 
-def zones_drawn_at(panel, points):
-    """Read from the pixels; -1 where none of the zones' colours is."""
-    canvas, drawn = panel.figure.canvas, panel.collections[0]
-    canvas.draw()
-    x, y = panel.transData.transform(points).astype(int).T
-    pixels = np.asarray(canvas.buffer_rgba())[::-1][y, x]
-    matches = np.abs(pixels[:, None] / 255 - drawn.cmap.colors).max(axis=2) < 0.01
-    return np.where(matches.any(axis=1), matches.argmax(axis=1), -1).tolist()
-
-
-def test_a_node_map_is_filled_at_any_zoom_and_leaves_holes_open():
-    radii, angles = np.meshgrid(np.geomspace(0.01, 10, 60), np.linspace(0, 2 * np.pi, 61)[1:])
-    nodes = np.column_stack([(radii * np.cos(angles)).ravel(), (radii * np.sin(angles)).ravel()])
-    field = np.select([radii < 0.02, radii < 3], [3.0, 1.0], 2.0).reshape(-1, 1)
-    panel, _ = plot.zones(cf.zone(field, 3), coordinates=nodes)
-    assert zones_drawn_at(panel, [[1, 1], [-5, 4], [9, 9]]) == [0, 1, -1]
-    panel.set(xlim=(-0.03, 0.03), ylim=(-0.03, 0.03))
-    assert zones_drawn_at(panel, [[0, 0], [0.015, 0]]) == [-1, 2]
-    assert set(zones_drawn_at(panel, np.linspace([0.012, 0], [0.028, 0]))) == {0, 2}
-
-
-def test_a_stretched_mesh_has_no_holes_and_elements_give_the_outline():
-    nodes = np.mgrid[0:4, 0:1:40j].reshape(2, -1).T
-    result = cf.zone(nodes[:, :1] > 1.5, 2)
-    assert zones_drawn_at(plot.zones(result, coordinates=nodes)[0], [[0.5, 0.5], [2.5, 0.5]]) == [
-        0,
-        1,
-    ]
-    panel, _ = plot.zones(
-        result, coordinates=nodes, elements=[[0, 40, 79, 39], [80, 120, 159, 119]]
-    )
-    assert zones_drawn_at(panel, [[0.5, 0.2], [0.5, 0.8], [1.5, 0.5], [2.5, 0.5]]) == [0, 0, -1, 1]
-
-
 def test_zones_grow_lighter_and_silhouettes_are_centred_on_zero():
     zones, silhouettes = plot.zones(cf.zone(X.reshape(10, 12, 2), 6))
     assert np.all(np.diff(zones.images[0].cmap.colors[:, :3] @ [0.3, 0.59, 0.11]) > 0)

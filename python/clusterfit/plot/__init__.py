@@ -7,7 +7,7 @@ from ._scatter import scatter
 from ._sfc import sfc_path
 from ._silhouette import silhouette
 from ._vote import vote, vote_indices, vote_points, vote_scatter
-from ._zones import zones
+from ._zones import zone_paths, zones
 
 __all__ = [
     "cumulative",
@@ -19,6 +19,7 @@ __all__ = [
     "vote_indices",
     "vote_points",
     "vote_scatter",
+    "zone_paths",
     "zones",
 ]
 
