@@ -24,6 +24,7 @@ OUTSIDE_FILES = {
     "hits.pridb": "ae_hits.pridb",
     "ae_hits.csv": "ae_hits.csv",
     "crack_strain.txt": "crack_strain.txt",
+    "notch_stress.vtk": "notch_stress.vtk",
 }
 
 
