@@ -1,7 +1,12 @@
 //! Centres that are kept ready for labelling new rows.
 
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use crate::exec::SCALAR;
 use crate::reduce::nearest::{NearestInBlock, rows_per_task};
+use crate::reduce::neighbors::{Search, Tree, Walk};
 use crate::reduce::screen::{
     BLOCK, Bounds, CodePanel, CodedCenters, Codes, Frame, Grouping, labelling_pays,
 };
@@ -9,11 +14,18 @@ use crate::reduce::tile::width_for;
 use crate::source::PointPanel;
 use crate::{Exec, Objects, Points, Real, Result, Source, memory};
 
+/// A walk through a tree costs as much as tiles of so many centres. Beyond six features it costs twice
+/// as much with each, and beyond eight it visits much of the tree.
+const WALKED_CENTERS: usize = 1024;
+const TREE_FEATURES: Range<usize> = 6..8;
+
 /// The centres of a fit. A row's label depends on them and on that row alone.
 pub(crate) struct FittedCenters<'a, T: Real> {
     pub centers: Points<'a, T>,
     /// Their codes, where screening pays.
     coded: Option<(Frame<T>, Grouping, CodePanel)>,
+    /// Their tree, if they are many and have few features.
+    tree: Option<Tree<T>>,
 }
 
 impl<'a, T: Real> FittedCenters<'a, T> {
@@ -24,13 +36,23 @@ impl<'a, T: Real> FittedCenters<'a, T> {
             let panel = CodePanel::new(&Codes::new(&frame, &centers, all, exec)?, all, exec)?;
             Ok((frame, Grouping::new(all.len(), 1)?, panel))
         };
-        let coded = labelling_pays(&centers, all.len(), exec).then(encode).transpose()?;
-        Ok(Self { centers, coded })
+        let n_features = centers.n_features;
+        let walks = centers.is_straight()
+            && n_features <= TREE_FEATURES.end
+            && all.len() >= WALKED_CENTERS << n_features.saturating_sub(TREE_FEATURES.start);
+        let tree =
+            walks.then(|| Tree::new(&centers, 0..all.len(), n_features, exec)).transpose()?;
+        let coded =
+            (!walks && labelling_pays(&centers, all.len(), exec)).then(encode).transpose()?;
+        Ok(Self { centers, coded, tree })
     }
 
     /// The nearest centre of each of the caller's rows. They are checked and prepared a block at a
     /// time, so that they are read from memory once and never copied whole.
     pub fn label_new(&self, matrix: crate::Matrix<T>, exec: &Exec) -> Result<Vec<usize>> {
+        if let Some(tree) = &self.tree {
+            return self.walk(tree, &self.centers.alike(matrix, exec)?, exec);
+        }
         let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns);
         let (mut labels, size) = (memory::zeroed(n_rows)?, self.block_size(n_rows));
         let tasks = matrix.values.chunks(size * n_columns).zip(labels.chunks_mut(size));
@@ -48,12 +70,31 @@ impl<'a, T: Real> FittedCenters<'a, T> {
 
     /// The nearest centre of each of `objects`, which are prepared as the centres are.
     pub fn nearest(&self, points: &Points<T>, objects: Objects, exec: &Exec) -> Result<Vec<usize>> {
+        if let Some(tree) = &self.tree {
+            let rows = points.gather(&memory::collect(objects.iter())?)?;
+            return self.walk(
+                tree,
+                &Points::derived(rows.into(), points.n_features, points.formula.clone()),
+                exec,
+            );
+        }
         let (mut labels, size) = (memory::zeroed(objects.len())?, self.block_size(objects.len()));
         let tasks = objects.chunks(size).zip(labels.chunks_mut(size));
         exec.for_each(self.work(objects.len()), tasks, |(objects, labels)| {
             self.label_block(points, objects, labels, exec)
         })?;
         Ok(labels)
+    }
+
+    /// All rows go at once, so that those which walk together lie close together.
+    fn walk(&self, tree: &Tree<T>, rows: &Points<T>, exec: &Exec) -> Result<Vec<usize>> {
+        let tables = [&self.centers, rows].map(|points| Cow::Borrowed(&*points.tables[0]));
+        let both = Points { tables, ..self.centers.view() };
+        let search = Search::new(Objects::Span(self.centers.n_objects(), both.n_objects()), 1);
+        let labels = memory::zeroed::<AtomicUsize>(rows.n_objects())?;
+        Walk::new(search, &both, tree, exec)?
+            .run(&|row, found| labels[row].store(found[0].object(), Relaxed))?;
+        Ok(labels.into_iter().map(AtomicUsize::into_inner).collect())
     }
 
     fn block_size(&self, n_rows: usize) -> usize {

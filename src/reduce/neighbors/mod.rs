@@ -22,6 +22,8 @@ pub(crate) use self::best::Neighbor;
 pub(crate) use self::finder::Finder;
 pub(crate) use self::search::{Groups, Link, Search};
 pub(crate) use self::table::Table;
+pub(crate) use self::tree::{Node, Tree};
+pub(crate) use self::walk::Walk;
 use crate::{Exec, Objects, Real, Result, Scale, Source, error::ensure};
 
 /// The nearest objects of each query, nearest first. Ties go to the lowest object.

@@ -16,7 +16,7 @@ const WORTH_CHECKING: usize = 4096;
 
 /// A node, and the leaves below it. Nodes are numbered in the order of a depth-first walk.
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub number: usize,
     pub first_leaf: usize,
     pub n_leaves: usize,
@@ -38,14 +38,14 @@ impl Node {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     /// The feature that an inner node is split along.
     axis: u32,
     /// The lowest object below the node, which would win a tie.
     pub lowest: u32,
 }
 
-pub(super) struct Tree<T> {
+pub(crate) struct Tree<T> {
     /// The leading features, which the boxes cover.
     pub n_axes: usize,
     /// The objects, leaf after leaf.

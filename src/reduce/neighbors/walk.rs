@@ -24,7 +24,7 @@ const MOST_PACKETS_PER_TASK: usize = 16;
 /// The work of keeping one neighbour in its list.
 const NEIGHBOR_COST: usize = 64 * SCALAR;
 
-pub(super) struct Walk<'a, T: Real> {
+pub(crate) struct Walk<'a, T: Real> {
     search: Search<'a, T>,
     points: &'a Points<'a, T>,
     tree: &'a Tree<T>,
