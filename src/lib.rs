@@ -84,7 +84,7 @@ pub use cluster::{
     Communities, Graph, Hdbscan, HdbscanFit, Hierarchy, Leiden, Linkage, Merge, Selection, cut,
 };
 pub use cluster::{
-    Covariance, GaussianMixture, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit,
+    Covariance, Effort, GaussianMixture, KMeans, KMeansFit, KMeansInit, KMedoids, KMedoidsFit,
     KMedoidsInit, KMedoidsMethod, Mixture, MixtureFit, MixtureInit,
 };
 pub use error::{Error, Result};

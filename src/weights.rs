@@ -99,6 +99,11 @@ impl Weights {
         totals.iter().sum()
     }
 
+    /// The weight of all `n_rows`.
+    pub fn mass(&self, n_rows: usize) -> f64 {
+        self.values.as_ref().map_or(n_rows as f64, |values| Self::UNIFORM.total(values))
+    }
+
     /// The weight of each cluster.
     pub fn masses(&self, partition: &Partition) -> Result<Vec<f64>> {
         let Some(values) = &self.values else {

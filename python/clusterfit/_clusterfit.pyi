@@ -132,6 +132,7 @@ def matrix_rounding(values: Floats) -> float: ...
 class Centers:
     def __new__(cls, values: Floats, *, n_columns: int, metric: _Metric) -> Self: ...
     def nearest(self, values: Floats) -> Integers: ...
+    def losses(self, values: Floats) -> Floats: ...
 
 # callable.rs
 
@@ -316,6 +317,7 @@ def kmeans(
     *,
     n_columns: int,
     init: str | Floats,
+    effort: str,
     n_init: int | None,
     max_iter: int,
     tolerance: float | None,

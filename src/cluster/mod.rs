@@ -16,7 +16,7 @@ mod seeding;
 
 pub use hdbscan::{Hdbscan, HdbscanFit, Selection};
 pub use hierarchy::{Hierarchy, Linkage};
-pub use kmeans::{KMeans, KMeansFit, KMeansInit};
+pub use kmeans::{Effort, KMeans, KMeansFit, KMeansInit};
 pub use kmedoids::{KMedoids, KMedoidsFit, KMedoidsInit, KMedoidsMethod};
 pub use leiden::{Communities, Graph, Leiden};
 pub use merges::{Merge, cut};

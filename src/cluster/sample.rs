@@ -13,6 +13,22 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
+    /// About `size` of `count` rows, by their weight. Only the ratios of its weights have a meaning.
+    pub(super) fn by_weight(
+        count: usize,
+        size: usize,
+        weights: &Weights,
+        random: &mut Random,
+    ) -> Result<Self> {
+        if !weights.are_uniform() {
+            return Self::draw(count, size, &[], weights, |row| weights.get(row), random);
+        }
+        // Without weights, the rows between the draws need no visit.
+        let start = |stretch: usize| (stretch as u128 * count as u128 / size as u128) as usize;
+        let rows = (0..size).map(|stretch| random.random_range(start(stretch)..start(stretch + 1)));
+        Ok(Self { rows: memory::collect(rows)?, weights: Weights::UNIFORM })
+    }
+
     /// About `size` rows by their `importance`, and the `forced` ones, which stand for themselves.
     pub(super) fn draw(
         count: usize,

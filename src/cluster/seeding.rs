@@ -92,7 +92,13 @@ impl<'a, T: Real> Seeding<'a, T> {
     /// Fills up with the best of a few objects drawn by their distance from the centres so far.
     /// Returns fewer centres than wanted if there are no more distinct objects.
     pub fn complete(mut self, random: &mut Random) -> Result<Vec<usize>> {
-        while self.chosen.len() < self.wanted {
+        self.add(self.wanted - self.chosen.len(), random)?;
+        Ok(self.chosen)
+    }
+
+    /// Chooses `count` more in that way, even beyond the number that was wanted.
+    pub fn add(&mut self, count: usize, random: &mut Random) -> Result<()> {
+        for _ in 0..count {
             let n_trials =
                 if self.chosen.is_empty() { 1 } else { 2 + (self.wanted as f64).ln() as usize };
             let trials: Vec<usize> = (0..n_trials).filter_map(|_| self.draw(random)).collect();
@@ -101,7 +107,12 @@ impl<'a, T: Real> Seeding<'a, T> {
             }
             self.choose_best(&trials)?;
         }
-        Ok(self.chosen)
+        Ok(())
+    }
+
+    /// The weighted sum of the distances to the nearest centre.
+    pub fn loss(&self) -> f64 {
+        self.potentials.iter().sum()
     }
 
     /// Fills up with the best of all objects each time: the BUILD step of PAM, in O(kn²).
@@ -122,7 +133,7 @@ impl<'a, T: Real> Seeding<'a, T> {
     }
 
     fn draw(&self, random: &mut Random) -> Option<usize> {
-        let mut target = random.random::<f64>() * self.potentials.iter().sum::<f64>();
+        let mut target = random.random::<f64>() * self.loss();
         let block = pick(self.potentials.iter().copied().enumerate(), &mut target)?;
         let (closest, weights) = (&self.closest, &self.field.lane_weights);
         let mut strips = [0.0; WIDTH / STRIP];

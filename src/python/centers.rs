@@ -2,15 +2,17 @@
 
 use std::any::Any;
 
-use numpy::{Element, PyArrayMethods};
+use numpy::{Element, IntoPyArray, PyArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, signed, with_floats};
 use super::registries::Chosen;
 use super::runtime::run;
+use crate::cluster::kmeans::squares_to_centers;
+use crate::metric::formula::Geometry;
 use crate::reduce::fitted::FittedCenters;
-use crate::{Matrix, Points, Real};
+use crate::{Exec, Matrix, Points, Real, Source, error::ensure};
 
 /// A copy of some rows under a metric.
 #[pyclass(frozen, module = "clusterfit._clusterfit")]
@@ -37,16 +39,35 @@ impl Centers {
 
     /// For each row, the position of the nearest centre. `values` have the centres' float type.
     fn nearest<'py>(&self, values: &Bound<'py, PyAny>) -> PyResult<Array<'py, isize>> {
-        with_floats!(values => Ok(signed(values.py(), self.label(values)?)))
+        let labels = with_floats!(values => self.on_rows(values, |fitted, matrix, exec| fitted.label_new(matrix, exec)))?;
+        Ok(signed(values.py(), labels))
+    }
+
+    /// Each row's distance to the nearest centre, under a metric of k-means.
+    fn losses<'py>(&self, values: &Bound<'py, PyAny>) -> PyResult<Array<'py, f64>> {
+        let losses = with_floats!(values => self.on_rows(values, |fitted, matrix, exec| {
+            let (centers, labels) = (&fitted.centers, fitted.label_new(matrix, exec)?);
+            ensure!(centers.geometry() == Geometry::Squared, "losses need a metric of k-means");
+            let rows = &centers.alike(matrix, exec)?;
+            let mut losses = squares_to_centers(rows, &centers.tables[0], &labels, exec)?;
+            let unit = centers.unit();
+            losses.iter_mut().for_each(|loss| *loss = unit.apply(*loss));
+            Ok(losses)
+        }))?;
+        Ok(losses.into_pyarray(values.py()))
     }
 }
 
 impl Centers {
-    fn label<T: Real + Element>(&self, values: &Array<T>) -> PyResult<Vec<usize>> {
+    fn on_rows<T: Real + Element, R: Send>(
+        &self,
+        values: &Array<T>,
+        job: impl FnOnce(&FittedCenters<T>, Matrix<T>, &Exec) -> crate::Result<R> + Send,
+    ) -> PyResult<R> {
         let fitted = self.fitted.downcast_ref::<FittedCenters<T>>();
         let fitted = fitted.ok_or_else(|| PyTypeError::new_err("the centres have another type"))?;
         let guard = values.try_readonly()?;
         let matrix = Matrix::new(guard.as_slice()?, self.n_columns)?;
-        run(values.py(), |exec| fitted.label_new(matrix, exec))
+        run(values.py(), |exec| job(fitted, matrix, exec))
     }
 }

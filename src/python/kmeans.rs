@@ -9,7 +9,10 @@ use super::runtime::run;
 use super::source::{Data, with_checked};
 use crate::cluster::kmeans::draw_sample;
 use crate::weights::Weights;
-use crate::{KMeans, KMeansInit, Matrix, memory};
+use crate::{Effort, KMeans, KMeansInit, Matrix, memory};
+
+const EFFORTS: [(&str, Effort); 3] =
+    [("fast", Effort::Fast), ("balanced", Effort::Balanced), ("best", Effort::Best)];
 
 #[derive(IntoPyObject)]
 pub struct Fit<'py> {
@@ -23,12 +26,13 @@ pub struct Fit<'py> {
 
 /// `init` is a name, or flat centres of the source's float type.
 #[pyfunction]
-#[pyo3(signature = (source, n_clusters, *, n_columns, init, n_init, max_iter, tolerance, sample_size, weights, seed))]
+#[pyo3(signature = (source, n_clusters, *, n_columns, init, effort, n_init, max_iter, tolerance, sample_size, weights, seed))]
 pub fn kmeans<'py>(
     source: &Data,
     n_clusters: usize,
     n_columns: usize,
     init: &Bound<'py, PyAny>,
+    effort: &str,
     n_init: Option<usize>,
     max_iter: usize,
     tolerance: Option<f64>,
@@ -37,6 +41,7 @@ pub fn kmeans<'py>(
     seed: u64,
 ) -> PyResult<Fit<'py>> {
     let (py, weights) = (init.py(), optional_slice(&weights)?);
+    let effort = choose("effort", effort, &EFFORTS)?;
     with_checked!(source, checked => {
         let centers = init.cast::<PyArray1<_>>().ok().map(|centers| centers.try_readonly()).transpose()?;
         let centers = centers.as_ref().map(|centers| centers.as_slice()).transpose()?;
@@ -45,7 +50,7 @@ pub fn kmeans<'py>(
         let fit = checked.run(py, |source, exec| {
             let centers = centers.map(|centers| Matrix::new(centers, n_columns));
             let init = centers.transpose()?.map_or(named, KMeansInit::Centers);
-            KMeans { n_clusters, init, n_init, max_iter, tolerance, sample_size, weights, seed }
+            KMeans { n_clusters, init, effort, n_init, max_iter, tolerance, sample_size, weights, seed }
                 .fit(source, exec)
         })?;
         Ok(Fit {

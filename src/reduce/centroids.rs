@@ -12,12 +12,17 @@ use crate::matrix::blocks;
 use crate::memory::prefetch_all;
 use crate::metric::kernel::LONG_ROW;
 use crate::metric::sqeuclidean::Squared;
+use crate::partition::Groups;
 use crate::reduce::row::{accumulate, squared_deviation};
 use crate::weights::Weights;
 use crate::{Exec, IGNORED, Points, Real, Result, memory};
 
-/// Changes to long rows are shared out by their clusters.
-const TASKS_OF_CHANGES: usize = 8;
+/// Changes are shared out by their clusters, in so many tasks.
+const TASKS_OF_CHANGES: usize = 64;
+/// Sharing out the changes to short rows doubles their cost, which takes so many threads to repay.
+const THREADS_FOR_SHORT_ROWS: usize = 4;
+/// Summing so many features costs as much as passing over a row of another task's cluster.
+const FEATURES_PER_SKIP: usize = 8;
 /// Scattered rows are asked for so far ahead, which covers the time that they take to come.
 const FEATURES_AHEAD: usize = 128;
 /// From so many features on, rows are visited cluster by cluster.
@@ -38,6 +43,7 @@ pub(crate) struct Centroids {
 }
 
 /// A row that joins a cluster or, with a negative weight, leaves it.
+#[derive(Clone, Copy)]
 pub(crate) struct Change {
     pub row: usize,
     pub cluster: usize,
@@ -83,17 +89,28 @@ impl Centroids {
         let n_features = points.n_features;
         let anchors = Self::heaviest_members(points, labels, n_clusters, weights)?;
         let empty = || Ok((memory::zeroed(anchors.len())?, memory::zeroed(n_clusters)?));
-        let tasks = blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
-        let parts = exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
-            let (mut sums, mut masses) = empty()?;
+        let runs = || blocks(0..labels.len(), rows_per_task(labels.len(), n_clusters));
+        let work = labels.len() * (n_features + 4) * SCALAR;
+        let mut parts: Vec<(Vec<f64>, Vec<f64>)> =
+            exec.map(anchors.len() * runs().len(), runs(), |_| empty())?;
+        // Many clusters make few runs. Those are then shared out by cluster, which changes no sum.
+        let n_shares =
+            exec.threads().div_ceil(parts.len().max(1)).min(n_features.div_ceil(FEATURES_PER_SKIP));
+        let size = n_clusters.div_ceil(n_shares).max(1);
+        let tasks = runs().zip(&mut parts).flat_map(|(rows, (sums, masses))| {
+            let shares = sums.chunks_mut(size * n_features).zip(masses.chunks_mut(size));
+            blocks(0..n_clusters, size).zip(shares).map(move |share| (rows.clone(), share))
+        });
+        exec.for_each(work, memory::collect(tasks)?.into_iter(), |(rows, (clusters, (sums, masses)))| {
+            let (first, anchors) = (clusters.start, &anchors[clusters.start * n_features..]);
             dispatch!(exec.level, simd => {
-                visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
-                    let (weight, start) = (weights.get(row), cluster * point.len());
-                    masses[cluster] += weight;
+                visit_rows(points, labels, (rows, clusters), #[inline(always)] |row, cluster, point| {
+                    let (weight, start) = (weights.get(row), (cluster - first) * point.len());
+                    masses[cluster - first] += weight;
                     accumulate(simd, &mut sums[start..], &anchors[start..], point, weight);
                 });
             });
-            Ok((sums, masses))
+            Ok(())
         })?;
         let mut parts = parts.into_iter();
         let (mut sums, mut masses) = parts.next().map_or_else(empty, Ok)?;
@@ -130,26 +147,42 @@ impl Centroids {
         Ok(anchors)
     }
 
-    /// Makes the `changes` to each cluster in their order.
-    pub fn apply<T: Real>(
+    /// Makes the changes that `list` gives for each of some `batches`, to each cluster in their order.
+    /// There are about `count` in all. How they are shared out changes no sum.
+    pub fn apply<T: Real, B: Sync>(
         &mut self,
         points: &Points<T>,
-        changes: &[Change],
+        (batches, count): (&[B], usize),
+        list: impl Fn(&[B]) -> Result<Vec<Change>> + Sync,
         exec: &Exec,
     ) -> Result<()> {
-        changes.iter().for_each(|change| self.masses[change.cluster] += change.weight);
         let (n_features, n_clusters) = (self.n_features, self.masses.len());
-        // Each task looks at all changes, which only long rows repay.
-        let n_tasks = if n_features >= LONG_ROW { TASKS_OF_CHANGES } else { 1 };
+        let work = count * (n_features + 4) * SCALAR;
+        let repays = n_features >= LONG_ROW || exec.threads() >= THREADS_FOR_SHORT_ROWS;
+        let n_tasks = if repays && exec.shares(work) { TASKS_OF_CHANGES } else { 1 };
         let size = n_clusters.div_ceil(n_tasks);
-        let tasks = blocks(0..n_clusters, size).zip(self.sums.chunks_mut(size * n_features));
-        exec.for_each(changes.len() * n_features * SCALAR, tasks, |(clusters, sums)| {
-            let own = memory::collect(changes.iter().filter(|it| clusters.contains(&it.cluster)))?;
+        let batches = batches.chunks(batches.len().div_ceil(n_tasks).max(1));
+        let sorted = exec.map(work, batches, |batches| {
+            let changes = list(batches)?;
+            let tasks = || memory::collect(changes.iter().map(|change| change.cluster / size));
+            let order = (n_tasks > 1).then(|| Groups::new(&tasks()?, n_tasks)).transpose()?;
+            Ok((changes, order))
+        })?;
+        let tasks = self.sums.chunks_mut(size * n_features).zip(self.masses.chunks_mut(size));
+        exec.for_each(work, tasks.enumerate(), |(task, (sums, masses))| {
+            let mut gathered = Vec::new();
+            for (changes, order) in &sorted {
+                let Some(places) = order.as_ref().map(|order| order.members(task)) else { break };
+                memory::make_room(&mut gathered, places.len())?;
+                gathered.extend(places.iter().map(|&place| changes[place]));
+            }
+            let own = if let [(changes, None)] = &sorted[..] { changes } else { &gathered };
             let ahead = FEATURES_AHEAD.div_ceil(n_features);
             dispatch!(exec.level, simd => {
-                for (place, &&Change { row, cluster, weight }) in own.iter().enumerate() {
+                for (place, &Change { row, cluster, weight }) in own.iter().enumerate() {
                     own.get(place + ahead).inspect(|coming| prefetch_all(points.row(coming.row)));
-                    let sums = &mut sums[(cluster - clusters.start) * n_features..];
+                    masses[cluster - task * size] += weight;
+                    let sums = &mut sums[(cluster - task * size) * n_features..];
                     accumulate(simd, sums, &self.anchors[cluster * n_features..], points.row(row), weight);
                 }
             });
@@ -211,7 +244,7 @@ impl Centroids {
         exec.map(labels.len() * (n_features + 4) * SCALAR, tasks, |rows| {
             let mut states = memory::filled(n_clusters, start.clone())?;
             dispatch!(exec.level, simd => {
-                visit_rows(points, labels, rows, #[inline(always)] |row, cluster, point| {
+                visit_rows(points, labels, (rows, 0..n_clusters), #[inline(always)] |row, cluster, point| {
                     let start = cluster * point.len();
                     let (anchor, offset) = (&self.anchors[start..], &offsets[start..]);
                     let deviation = squared_deviation(simd, point, anchor, offset);
@@ -240,25 +273,25 @@ impl Centroids {
     }
 }
 
-/// Calls `visit(row, cluster, point)` for the rows that are not ignored. The narrowest tables get a
+/// Calls `visit(row, cluster, point)` for those of some rows that are in some clusters. The narrowest tables get a
 /// loop of their own, in which the loops over features vanish.
 #[inline(always)]
 fn visit_rows<T: Real>(
     points: &Points<T>,
     labels: &[usize],
-    rows: Range<usize>,
+    rows: (Range<usize>, Range<usize>),
     mut visit: impl FnMut(usize, usize, &[T]),
 ) {
     #[inline(always)]
     fn run<T: Real>(
         points: &Points<T>,
         labels: &[usize],
-        rows: Range<usize>,
+        (rows, clusters): (Range<usize>, Range<usize>),
         n_features: usize,
         visit: &mut impl FnMut(usize, usize, &[T]),
     ) {
         for (row, &label) in rows.clone().zip(&labels[rows]) {
-            if label != IGNORED {
+            if clusters.contains(&label) {
                 visit(row, label, &points.row(row)[..n_features]);
             }
         }
@@ -270,7 +303,7 @@ fn visit_rows<T: Real>(
         4 => run(points, labels, rows, 4, &mut visit),
         GROUPED_FEATURES.. => {
             // A cluster's sums then stay in the L1 cache. Its rows keep their order.
-            let mut order: Vec<_> = rows.filter(|&row| labels[row] != IGNORED).collect();
+            let mut order: Vec<_> = rows.0.filter(|&row| rows.1.contains(&labels[row])).collect();
             order.sort_by_key(|&row| labels[row]);
             for (place, &row) in order.iter().enumerate() {
                 order.get(place + 1).inspect(|&&coming| prefetch_all(points.row(coming)));

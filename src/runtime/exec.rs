@@ -191,7 +191,8 @@ impl<'a> Exec<'a> {
         });
     }
 
-    fn shares(&self, work: usize) -> bool {
+    /// Whether so much work would go to several threads.
+    pub(crate) fn shares(&self, work: usize) -> bool {
         self.threads > 1 && work >= WORTH_SHARING && in_pool()
     }
 

@@ -140,7 +140,7 @@ def test_a_long_run_on_wide_rows_ends_once_its_loss_has_settled(n_columns):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_momentum_gets_further_than_plain_iterations_and_ends_on_the_means(metric):
-    X, _ = wide(4000, 64, 1, spread=0)
+    X, _ = wide(2100, 64, 1, spread=0)
     quick, plain = (cf.kmeans(X, 32, metric=metric, max_iter=8, tol=tol) for tol in ("auto", 0))
     assert quick.inertia < plain.inertia
     assert not quick.converged

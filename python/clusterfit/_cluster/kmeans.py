@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from .. import _core as core
 from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Reference, read
-from .._errors import TooFewDistinctError
+from .._data.numeric import Numeric
+from .._errors import CellError, TooFewDistinctError
 from .._input.arrays import as_row_numbers, as_weights, flat
 from .._input.blocks import load_rows
 from .._input.containers import is_on_disk, is_sparse
@@ -29,6 +30,7 @@ from .streamed import label_all, read_rows
 
 #: What the fit minimises under each metric.
 _LOSSES = {"euclidean": SQUARED_EUCLIDEAN, "cosine": COSINE}
+_EFFORTS = ("fast", "balanced", "best")
 
 
 @saved_as(
@@ -72,6 +74,21 @@ class KMeansResult(CenterResult):
         kind = replace(kind, metric=EUCLIDEAN) if kind.metric.has_means else kind
         return Reference(kind, self.centers).distances(X)
 
+    def _losses(self, X: Data) -> Floats:
+        """What each row adds to the inertia, for each unit of its weight."""
+        reference = self._reference.suited_to(X)
+        kind, values = reference.kind, reference.kind.read(X)
+        if type(kind) is not Numeric:
+            losses: Floats = kind.distances(values, reference.rows).min(axis=1).astype(float)
+            return losses
+        dtype = np.promote_types(values.dtype, self.centers.dtype)
+        centers = flat(self.centers.astype(dtype, copy=False))
+        prepared = core.Centers(centers, n_columns=kind.n_columns, metric=kind.metric)
+        try:
+            return prepared.losses(flat(values.astype(dtype, copy=False)))
+        except CellError as error:
+            raise error.named(kind.names) from None
+
     def __repr__(self) -> str:
         return (
             f"KMeansResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
@@ -84,6 +101,7 @@ def kmeans(
     n_clusters: Count,
     *,
     metric: Literal["euclidean", "cosine"] = "euclidean",
+    effort: Literal["fast", "balanced", "best"] = "balanced",
     init: Literal["k-means++", "random"] | ArrayLike = "k-means++",
     n_init: Count | Literal["auto"] = "auto",
     max_iter: Count = 300,
@@ -92,7 +110,7 @@ def kmeans(
     sample_weight: ArrayLike | None = None,
     random_state: RandomState = 0,
 ) -> KMeansResult:
-    """Lloyd's k-means: clusters around their means.
+    """k-means: clusters around their means.
 
     Parameters
     ----------
@@ -104,17 +122,23 @@ def kmeans(
     metric
         "cosine" makes it spherical k-means, for documents and embeddings: only a row's direction
         counts. For any other metric, use `kmedoids`.
+    effort
+        How much time to spend on a lower loss. "fast" makes one short run, on a sample if there are
+        many rows. "balanced" reaches about the loss of Lloyd's fixed point, but ends sooner on
+        large data. "best" goes on while moving centres or single rows still pays, and on one column
+        finds the optimum. Labels are always the nearest centres, and `inertia` is exact.
     init
-        Where a run starts. An array of centres or of row numbers makes a single run.
+        Where a run starts. An array of centres or of row numbers makes a single run of plain
+        Lloyd's iteration, whatever the effort.
     n_init
-        The number of runs. "auto" makes 4,000,000 / (rows x columns x clusters), from 1 to 10.
+        The number of runs. "auto" makes 4,000,000 / (rows x columns x clusters), from 1 to 10, and
+        one if the effort is "fast".
     max_iter
         The most iterations in a run.
     tol
-        Stop once the squared moves of the centres sum to this share of the mean column variance.
-        "auto" is 0, except on 32 or more dense columns. Unless the job is small, seeded centres
-        there at first overshoot their means, and a long run ends once they have settled, at about
-        the inertia that 0 would reach.
+        A number asks for plain Lloyd's iteration, from which only "best" goes on. It stops once the
+        squared moves of the centres sum to this share of the mean column variance, so 0 gives the
+        fixed point. "auto" leaves it to the effort when to stop.
     sample_size
         Find the centres on a sample of this many rows, and then label all. 256 a cluster is plenty
         for most data. Rows are drawn by their weight. Of a memory map or a Dask array, only the
@@ -136,6 +160,7 @@ def kmeans(
     fit = partial(
         fit_kmeans,
         n_clusters=count,
+        effort=as_choice(effort, "effort", _EFFORTS),
         n_init=as_runs(n_init),
         max_iter=as_count(max_iter, "max_iter"),
         tolerance=None if isinstance(tol, str) and tol == "auto" else as_number(tol, "tol", 0),
@@ -179,13 +204,14 @@ def fit_kmeans(
     n_init: int | None,
     seed: int,
     init: str | Floats = "k-means++",
+    effort: str = "balanced",
     max_iter: int = 300,
     tolerance: float | None = 0.0,
     sample_size: int | None = None,
     weights: Floats | None = None,
     with_novelty: bool = False,
 ) -> KMeansResult:
-    """`kmeans`, for arguments that are checked already."""
+    """`kmeans` for checked arguments. By default it is plain Lloyd's iteration."""
     if not isinstance(init, str):
         # Centres that overflow are then refused as infinite.
         with np.errstate(over="ignore"):
@@ -195,6 +221,7 @@ def fit_kmeans(
         n_clusters,
         n_columns=data.kind.n_columns,
         init=init,
+        effort=effort,
         n_init=n_init,
         max_iter=max_iter,
         tolerance=tolerance,

@@ -9,7 +9,6 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use rand::RngExt;
 
 use super::form::Seeds;
-use super::lloyd::Assignment;
 use super::screened::CodedRows;
 use crate::cluster::options::Random;
 use crate::matrix::blocks;
@@ -25,7 +24,7 @@ const TRIALS: usize = 2;
 /// The most candidates that are drawn in a round, or kept after it. It bounds their lists.
 const MAX_POOL: usize = 256;
 /// The tasks of a pass, each of which makes a list for each candidate.
-const MAX_TASKS: usize = 32;
+const MAX_TASKS: usize = 64;
 /// So many wide rows stay in the L2 cache while they meet a whole pool.
 const CACHED_ROWS: usize = 64;
 
@@ -87,9 +86,7 @@ impl<'a, T: Real> BatchedSeeding<'a, T> {
     pub fn complete(mut self, random: &mut Random) -> Result<Seeds> {
         let mut pool = Vec::new();
         while self.chosen.len() < self.wanted && self.round(&mut pool, random)? {}
-        let squares = self.closest.iter().enumerate();
-        let loss = squares.map(|(row, square)| self.weights.get(row) * square.wide()).sum();
-        Ok(Seeds { rows: self.chosen, assignment: Some(Assignment { labels: self.labels, loss }) })
+        Ok(Seeds { rows: self.chosen, labels: Some(self.labels) })
     }
 
     /// Draws candidates and takes the best. Returns `false` if there was none to draw.

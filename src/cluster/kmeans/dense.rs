@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use fearless_simd::dispatch;
 
+use super::filtered::Filtered;
 use super::hamerly::Hamerly;
-use super::lloyd::{Centers, Move, Shift};
+use super::lloyd::{Centers, Move};
 use super::momentum::Momentum;
 use super::screened::Screened;
 use crate::exec::SCALAR;
@@ -16,10 +17,11 @@ use crate::reduce::row::squared_deviation;
 use crate::weights::Weights;
 use crate::{Error, Exec, Matrix, Points, Real, Result, memory};
 
-/// How rows find their nearest centre. Both ways give the same labels.
+/// How rows find their nearest centre. All ways give the same labels.
 pub(super) enum Assigner<'a, T: Real> {
     Tiles(Hamerly<'a, T>),
     Screen(Screened<'a, T>),
+    Tree(Filtered<'a, T>),
 }
 
 pub(super) struct DenseCenters<'a, T: Real> {
@@ -79,6 +81,7 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
         match &mut self.assigner {
             Assigner::Tiles(tiles) => tiles.assign(centers, drifts, labels, record, exec),
             Assigner::Screen(screen) => screen.assign(centers, drifts, labels, record, exec),
+            Assigner::Tree(tree) => tree.assign(centers, drifts.len(), labels, record, exec),
         }
     }
 
@@ -87,6 +90,7 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
         match &mut self.assigner {
             Assigner::Tiles(tiles) => tiles.relabelled(row, cluster),
             Assigner::Screen(screen) => screen.relabelled(row),
+            Assigner::Tree(_) => {}
         }
     }
 
@@ -101,17 +105,24 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
 
     fn follow(&mut self, moves: &[Vec<Move>], labels: &[usize]) -> Result<()> {
         let Some(sums) = &mut self.sums else { return Ok(()) };
-        let mut changes = memory::reserved(2 * moves.iter().map(Vec::len).sum::<usize>())?;
-        for &(row, left) in moves.iter().flatten().filter(|&&(row, _)| self.weights.get(row) > 0.0)
-        {
-            let (weight, joined) = (self.weights.get(row), labels[row]);
-            changes.extend([
-                Change { row, cluster: left, weight: -weight },
-                Change { row, cluster: joined, weight },
-            ]);
-            (self.changed[left], self.changed[joined]) = (true, true);
+        let weights = self.weights;
+        let count = |moves: &[Vec<Move>]| 2 * moves.iter().map(Vec::len).sum::<usize>();
+        let has_weight = |&&(row, _): &&Move| weights.get(row) > 0.0;
+        for &(row, left) in moves.iter().flatten().filter(has_weight) {
+            (self.changed[left], self.changed[labels[row]]) = (true, true);
         }
-        sums.apply(self.points, &changes, self.exec)
+        let list = |moves: &[Vec<Move>]| {
+            let mut changes = memory::reserved(count(moves))?;
+            for &(row, left) in moves.iter().flatten().filter(has_weight) {
+                let weight = weights.get(row);
+                changes.extend([
+                    Change { row, cluster: left, weight: -weight },
+                    Change { row, cluster: labels[row], weight },
+                ]);
+            }
+            Ok(changes)
+        };
+        sums.apply(self.points, (moves, count(moves)), list, self.exec)
     }
 
     fn set_momentum(&mut self, on: bool) -> Result<()> {
@@ -124,8 +135,8 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
         self.momentum.as_ref().zip(self.sums.as_ref()).map_or(0.0, |(it, sums)| it.pace(sums))
     }
 
-    fn move_to_means(&mut self) -> Result<Shift> {
-        let mut shift = Shift::default();
+    fn move_to_means(&mut self) -> Result<f64> {
+        let mut shift = 0.0;
         let Some(sums) = &self.sums else { return Ok(shift) };
         let n_features = self.points.n_features;
         let (mut before, no_offset) = (memory::zeroed(n_features)?, memory::zeroed(n_features)?);
@@ -146,8 +157,7 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
                     }
                     let square = squared_deviation(simd, center, &before, &no_offset);
                     self.drifts[cluster] = square.sqrt();
-                    shift.squares += square;
-                    shift.gain += square * sums.masses[cluster];
+                    shift += square;
                 }
             }
             Ok(shift)
@@ -185,7 +195,7 @@ fn project<T: Real>(
 }
 
 /// Each row's squared distance to the centre of its label.
-pub(super) fn squares_to_centers<T: Real>(
+pub(crate) fn squares_to_centers<T: Real>(
     points: &Points<T>,
     centers: &[T],
     labels: &[usize],

@@ -1,9 +1,10 @@
 //! What k-means needs of its points, whether they are dense or sparse.
 
-use super::lloyd::{Assignment, Centers};
+use super::KMeans;
+use super::lloyd::{KMeansFit, Stop};
 use crate::cluster::options::Random;
 use crate::weights::Weights;
-use crate::{Exec, Real, Result, Scale, Source};
+use crate::{Exec, Real, Result, Scale, Source, memory};
 
 /// Points under a squared Euclidean distance. Centres are row-major, in the points' own unit.
 pub(super) trait Form<T: Real>: Source<T> + Sized {
@@ -21,6 +22,9 @@ pub(super) trait Form<T: Real>: Source<T> + Sized {
     /// Each row's nearest centre, and the squared distance to it.
     fn label(&self, centers: &[T], exec: &Exec) -> Result<(Vec<usize>, Vec<f64>)>;
 
+    /// A fit from seeds, with the shortcuts and the further steps that the effort stands for.
+    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>>;
+
     /// Prepares what all runs share. They start from given centres unless they are `seeded`.
     fn for_runs<'a>(
         &'a self,
@@ -33,26 +37,35 @@ pub(super) trait Form<T: Real>: Source<T> + Sized {
 
 /// The points as the runs of one fit share them.
 pub(super) trait Rows<T: Real>: Sync {
-    /// Whether a run may have momentum, and end before its fixed point.
-    fn settles(&self) -> bool;
-
     /// The rows of the first centres: greedy k-means++, or `uniform` draws.
     fn seeds(&self, uniform: bool, random: &mut Random) -> Result<Seeds>;
 
-    /// The state of a run.
-    fn centers(&self, start: Start<T>) -> Result<impl Centers<Value = T>>;
+    /// A run of Lloyd's iteration.
+    fn lloyd(&self, start: Start<T>, stop: Stop) -> Result<KMeansFit<T>>;
 }
 
 /// The rows that a seeding chose.
 pub(super) struct Seeds {
     pub rows: Vec<usize>,
-    /// The seeding of wide, dense rows finds this on the way.
-    pub assignment: Option<Assignment>,
+    /// The nearest seed of each row that has weight, which some seedings find on the way.
+    pub labels: Option<Vec<usize>>,
 }
 
 /// The first centres of a run.
 pub(super) enum Start<'a, T> {
-    Rows(Vec<usize>),
+    Seeds(Seeds),
+    /// The means of these clusters.
+    Labels(Vec<usize>),
     /// In the caller's unit.
     Given(&'a [T]),
+}
+
+impl Seeds {
+    /// A member of each cluster, which stands in for its centre until the means are known.
+    pub fn for_labels(labels: Vec<usize>, n_clusters: usize, weights: &Weights) -> Result<Self> {
+        let mut members = (0..labels.len()).filter(|&row| weights.get(row) > 0.0).peekable();
+        let mut rows = memory::filled(n_clusters, members.peek().copied().unwrap_or(0))?;
+        members.for_each(|row| rows[labels[row]] = row);
+        Ok(Self { rows, labels: Some(labels) })
+    }
 }

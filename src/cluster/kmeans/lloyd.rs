@@ -4,15 +4,8 @@
 //! result as it is.
 
 use crate::cluster::prototypes::Prototypes;
-use crate::real::greater;
 use crate::weights::Weights;
 use crate::{Error, Exec, Real, Result, SparseMatrix, memory};
-
-/// Momentum ends once the weighted squared steps of the means are below this share of the loss.
-/// On embeddings the loss is then, on average, that of plain iterations at their fixed point.
-const SETTLED_SHARE: f64 = 1e-3;
-/// Momentum settles in ten to twenty iterations, but unlike plain ones it can go round in a circle.
-const MOST_WITH_MOMENTUM: usize = 50;
 
 /// The best run of k-means.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,23 +39,8 @@ impl<T: Real> KMeansFit<T> {
     }
 }
 
-/// The nearest seed of each row that has weight, and the loss with those.
-pub(super) struct Assignment {
-    pub labels: Vec<usize>,
-    pub loss: f64,
-}
-
 /// A row that changed cluster, and the cluster that it left.
 pub(super) type Move = (usize, usize);
-
-/// How far one update moved the centres.
-#[derive(Default)]
-pub(super) struct Shift {
-    /// The sum of the squared moves.
-    pub squares: f64,
-    /// The same with each cluster's weight, which is what the update took off the loss.
-    pub gain: f64,
-}
 
 /// When a run ends, if that is before no row moves.
 #[derive(Clone, Copy)]
@@ -70,8 +48,18 @@ pub(super) struct Stop {
     pub max_iter: usize,
     /// Once the squared moves of the centres sum to this.
     pub threshold: f64,
-    /// If given, the run has momentum, and once that has settled it ends from this iteration on.
-    pub settling_from: Option<usize>,
+    /// If given, the run has momentum, and ends once that has settled.
+    pub settling: Option<Settling>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Settling {
+    /// The means have settled once their weighted squared steps are below this share of the loss.
+    pub share: f64,
+    /// Momentum can go round in a circle, so it ends after so many iterations in any case.
+    pub most: usize,
+    /// Plain iterations follow until the run has made so many, or is at its fixed point.
+    pub least: usize,
 }
 
 /// The centres of a run and the sums of their members: all that depends on how rows are stored.
@@ -97,11 +85,11 @@ pub(super) trait Centers {
 
     /// Under momentum, the weighted sum of the squared steps that the means are about to make.
     fn pace(&self) -> f64 {
-        0.0
+        f64::INFINITY
     }
 
-    /// Puts the centres on the means.
-    fn move_to_means(&mut self) -> Result<Shift>;
+    /// Puts the centres on the means, and returns the sum of their squared moves.
+    fn move_to_means(&mut self) -> Result<f64>;
 
     /// Each row's squared distance to the centre of its label.
     fn distances(&self, labels: &[usize]) -> Result<Vec<f64>>;
@@ -118,38 +106,56 @@ pub(super) struct Lloyd<'a, C> {
 }
 
 impl<'a, C: Centers> Lloyd<'a, C> {
-    pub fn new(centers: C, n_clusters: usize, n_rows: usize, weights: &'a Weights) -> Result<Self> {
-        Ok(Self { centers, weights, n_clusters, labels: memory::zeroed(n_rows)? })
+    /// Without `labels`, each row starts at its nearest centre.
+    pub fn new(
+        mut centers: C,
+        labels: Option<Vec<usize>>,
+        (n_rows, n_clusters): (usize, usize),
+        weights: &'a Weights,
+    ) -> Result<Self> {
+        let labels = if let Some(labels) = labels {
+            labels.iter().enumerate().for_each(|(row, &label)| centers.relabelled(row, label));
+            labels
+        } else {
+            let mut labels = memory::zeroed(n_rows)?;
+            centers.assign(&mut labels, false)?;
+            labels
+        };
+        Ok(Self { centers, weights, n_clusters, labels })
     }
 
-    pub fn run(mut self, seeded: Option<Assignment>, stop: Stop) -> Result<KMeansFit<C::Value>> {
-        let Stop { max_iter, threshold, mut settling_from } = stop;
-        let first_loss = self.label_first(seeded, settling_from.is_some())?;
-        // Under momentum: the loss after the first update, which later ones change little.
-        let mut rough_loss = settling_from.and(first_loss);
-        self.centers.set_momentum(rough_loss.is_some())?;
+    pub fn run(mut self, stop: Stop) -> Result<KMeansFit<C::Value>> {
+        let Stop { max_iter, threshold, settling } = stop;
+        let mut momentum = settling.filter(|settling| settling.most.min(max_iter) > 2);
+        self.centers.set_momentum(momentum.is_some())?;
+        // The iteration from which on the run may end, and its loss after the first.
+        let mut may_end = settling.map_or(usize::MAX, |it| it.most.max(it.least));
+        let mut first_loss = None;
         let mut sizes = self.sum_anew()?;
         let (mut n_iter, mut converged, mut exact) = (0, false, true);
         // The shift of an update that is being made again, which the repeat adds little to.
         let mut repeated = 0.0;
         loop {
             n_iter += 1;
-            if let Some(loss) = rough_loss {
-                let has_settled = n_iter > 1 && self.centers.pace() <= SETTLED_SHARE * loss;
-                if has_settled || n_iter == max_iter.min(MOST_WITH_MOMENTUM) {
-                    (rough_loss, settling_from) = (None, settling_from.filter(|_| has_settled));
+            if let Some(Settling { share, most, least }) = momentum.filter(|_| n_iter > 1) {
+                let loss = first_loss.map_or_else(|| self.loss(), Ok)?;
+                first_loss = Some(loss);
+                let has_settled = self.centers.pace() <= share * loss;
+                may_end = if has_settled { least } else { may_end };
+                if has_settled || n_iter >= most.min(max_iter) {
+                    momentum = None;
                     self.centers.set_momentum(false)?;
                 }
             }
-            let Shift { squares: shift, gain } = self.centers.move_to_means()?;
+            let shift = self.centers.move_to_means()?;
             // Seeding leaves out rows that have no weight.
             let must_assign = shift > 0.0 || n_iter == 1;
             let moves =
                 if must_assign { self.centers.assign(&mut self.labels, true)? } else { Vec::new() };
             let shift = shift + std::mem::take(&mut repeated);
             let n_moves = moves.iter().map(Vec::len).sum::<usize>();
-            if let Some(loss) = &mut rough_loss {
-                *loss = if n_iter == 1 { greater(*loss - gain, 0.0) } else { *loss };
+            if momentum.is_some() {
+                // The centres are beyond their means, so the run cannot end here.
             } else if n_moves == 0 && !exact {
                 // Running sums carry rounding, so the last update is made again from fresh ones.
                 (n_iter, repeated) = (n_iter - 1, shift);
@@ -157,7 +163,7 @@ impl<'a, C: Centers> Lloyd<'a, C> {
                 // As in scikit-learn, the iteration that finds nothing left to move counts.
                 n_iter = max_iter.min(n_iter + usize::from(shift > threshold));
                 converged = true;
-            } else if settling_from.is_some_and(|first| first <= n_iter) {
+            } else if n_iter >= may_end {
                 converged = !self.sizes()?.contains(&0);
             }
             // Filling an empty cluster now would leave a row away from its nearest centre.
@@ -171,8 +177,7 @@ impl<'a, C: Centers> Lloyd<'a, C> {
                 sizes = self.sum_anew()?;
             }
         }
-        let squares = self.centers.distances(&self.labels)?;
-        let inertia = self.weights.total(&squares);
+        let inertia = self.loss()?;
         Ok(KMeansFit {
             labels: self.labels,
             centers: self.centers.into_values()?,
@@ -183,16 +188,8 @@ impl<'a, C: Centers> Lloyd<'a, C> {
         })
     }
 
-    /// Returns the loss, if it is known or `wanted`.
-    fn label_first(&mut self, seeded: Option<Assignment>, wanted: bool) -> Result<Option<f64>> {
-        let Some(Assignment { labels, loss }) = seeded else {
-            self.centers.assign(&mut self.labels, false)?;
-            let squares = wanted.then(|| self.centers.distances(&self.labels)).transpose()?;
-            return Ok(squares.map(|squares| self.weights.total(&squares)));
-        };
-        labels.iter().enumerate().for_each(|(row, &label)| self.centers.relabelled(row, label));
-        self.labels = labels;
-        Ok(Some(loss))
+    fn loss(&self) -> Result<f64> {
+        Ok(self.weights.total(&self.centers.distances(&self.labels)?))
     }
 
     /// Applies the moves to the sums. Returns `false` if they leave a cluster empty.

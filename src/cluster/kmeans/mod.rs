@@ -1,22 +1,35 @@
 //! k-means: its options, and the best of several runs.
 
 mod batched;
+mod clusters;
 mod dense;
+mod effort;
+mod exchange;
+mod filtered;
 mod form;
+mod grouped;
 mod hamerly;
+mod line;
 mod lloyd;
 mod momentum;
+mod relocate;
 mod rows;
+mod runs;
 mod screened;
+mod search;
 mod sparse;
+mod spectral;
 
 use std::sync::Mutex;
 
 use rand::SeedableRng;
 
-use self::form::{Form, Rows, Seeds, Start};
+#[cfg(feature = "python")]
+pub(crate) use self::dense::squares_to_centers;
+pub use self::effort::Effort;
+use self::form::{Form, Rows, Start};
 pub use self::lloyd::KMeansFit;
-use self::lloyd::{Assignment, Lloyd, Stop};
+use self::lloyd::Stop;
 use crate::cluster::options::{Random, check_options};
 use crate::cluster::prototypes::Prototypes;
 use crate::cluster::sample::Sample;
@@ -25,9 +38,6 @@ use crate::options::setters;
 use crate::source::rescaled;
 use crate::weights::Weights;
 use crate::{Error, Exec, Matrix, Real, Result, Scale, Source, error::ensure};
-
-/// By default, a run goes on to its fixed point for so many rows x columns x clusters x iterations.
-const FREE_WORK: usize = 1 << 30;
 
 /// Where k-means starts.
 #[derive(Debug, Clone, Copy)]
@@ -47,7 +57,7 @@ impl<T> KMeansInit<'_, T> {
     }
 }
 
-/// The options of k-means, which is Lloyd's iteration until no centre moves.
+/// The options of k-means.
 ///
 /// ```
 /// use clusterfit::{Exec, KMeans, Matrix, Metric, Points};
@@ -66,12 +76,16 @@ pub struct KMeans<'a, T> {
     pub n_clusters: usize,
     /// Where a run starts.
     pub init: KMeansInit<'a, T>,
-    /// The number of runs. By default 4,000,000 / (rows x columns x clusters), from 1 to 10.
+    /// How much time to spend on a lower loss. It has no effect on a run from given centres.
+    pub effort: Effort,
+    /// The number of runs. By default 4,000,000 / (rows x columns x clusters), from 1 to 10, and one
+    /// under [`Effort::Fast`].
     pub n_init: Option<usize>,
     /// The most iterations in a run.
     pub max_iter: usize,
     /// Stop once the squared moves of the centres sum to this share of the mean column variance.
-    /// `None` is 0, but a seeded run on wide rows has momentum, and if long ends once that has settled.
+    /// Any number asks for plain Lloyd's iteration from k-means++ seeds, from which only
+    /// [`Effort::Best`] goes on. `None` leaves it to the effort when to stop.
     pub tolerance: Option<f64>,
     /// Find the centres on a sample of this many rows, and then label all.
     pub sample_size: Option<usize>,
@@ -87,6 +101,7 @@ impl<'a, T: Real> KMeans<'a, T> {
         Self {
             n_clusters,
             init: KMeansInit::PlusPlus,
+            effort: Effort::Balanced,
             n_init: None,
             max_iter: 300,
             tolerance: None,
@@ -98,6 +113,7 @@ impl<'a, T: Real> KMeans<'a, T> {
 
     setters! {
         init: KMeansInit<'a, T>,
+        effort: Effort,
         n_init: usize,
         max_iter: usize,
         tolerance: f64,
@@ -136,11 +152,7 @@ impl<'a, T: Real> KMeans<'a, T> {
         if (0..count).all(|row| weights.get(row) == 0.0) {
             return Err(Error::TooFewDistinct(self.n_clusters));
         }
-        let on_sample = match self.sample_size {
-            Some(size) => self.fit_sample(points, weights, size, exec)?,
-            None => None,
-        };
-        let mut fit = on_sample.map_or_else(|| self.best_run(points, weights, exec), Ok)?;
+        let mut fit = self.fit_weighted(points, weights, exec)?;
         if directed.is_some() {
             fit.inertia +=
                 (0..count).map(|row| 2.0 * (given.get(row) - weights.get(row))).sum::<f64>();
@@ -150,6 +162,20 @@ impl<'a, T: Real> KMeans<'a, T> {
             fit.centers = rescaled(&fit.centers, points.coordinate_unit())?;
         }
         Ok(fit)
+    }
+
+    /// The fit in the units of the points and the weights, for options that are checked.
+    fn fit_weighted(
+        &self,
+        points: &impl Form<T>,
+        weights: &Weights,
+        exec: &Exec,
+    ) -> Result<KMeansFit<T>> {
+        let on_sample = match self.sample_size {
+            Some(size) => self.fit_sample(points, weights, size, exec)?,
+            None => None,
+        };
+        on_sample.map_or_else(|| self.fit_all(points, weights, exec), Ok)
     }
 
     /// `None` if a sample would be all rows, or has too few distinct ones.
@@ -169,7 +195,7 @@ impl<'a, T: Real> KMeans<'a, T> {
             return Ok(None);
         }
         let sample = draw_sample(count, size, weights, self.seed)?;
-        let fit = match self.best_run(&points.sample(&sample.rows)?, &sample.weights, exec) {
+        let fit = match self.fit_all(&points.sample(&sample.rows)?, &sample.weights, exec) {
             Err(Error::TooFewDistinct(_)) => return Ok(None),
             fit => fit?,
         };
@@ -177,72 +203,101 @@ impl<'a, T: Real> KMeans<'a, T> {
         Ok(Some(KMeansFit { labels, inertia: weights.total(&squares), ..fit }))
     }
 
-    fn best_run(
+    fn fit_all(
         &self,
         points: &impl Form<T>,
         weights: &Weights,
         exec: &Exec,
     ) -> Result<KMeansFit<T>> {
-        let (count, n_clusters) = (points.n_objects(), self.n_clusters);
-        let size = count.saturating_mul(points.n_features()).saturating_mul(n_clusters);
-        let n_runs = match self.init {
-            KMeansInit::Centers(_) => 1,
-            _ => self.n_init.unwrap_or((4_000_000 / size).clamp(1, 10)),
-        };
-        let work = (count * points.cost()).saturating_mul(20 * n_clusters).saturating_mul(n_runs);
-        let best = Mutex::new(None::<(usize, KMeansFit<T>)>);
-        exec.enter(work, || {
-            let rows = points.for_runs(weights, n_clusters, self.init.is_seeded(), exec)?;
-            let threshold = match self.tolerance {
-                Some(share) if share > 0.0 => {
-                    share * (points.variance(weights, exec)? / points.n_features() as f64)
-                }
-                _ => 0.0,
-            };
-            let settles = self.tolerance.is_none() && self.init.is_seeded() && rows.settles();
-            let settling_from = settles.then_some(FREE_WORK / size);
-            let stop = Stop { max_iter: self.max_iter, threshold, settling_from };
-            exec.for_each(work, 0..n_runs, |run| {
-                let (start, assignment) = self.start(&rows, points.n_features(), run)?;
-                let lloyd = Lloyd::new(rows.centers(start)?, n_clusters, count, weights)?;
-                let fit = lloyd.run(assignment, stop)?;
-                let mut best = lock(&best);
-                if best
-                    .as_ref()
-                    .is_none_or(|(best_run, best)| (fit.inertia, run) < (best.inertia, *best_run))
-                {
-                    *best = Some((run, fit));
-                }
-                Ok(())
+        if self.init.is_seeded() && (self.tolerance.is_none() || self.effort == Effort::Best) {
+            return points.search(self, weights, exec);
+        }
+        self.plain_runs(points, weights, exec)
+    }
+
+    /// The best of some runs of Lloyd's iteration, with no shortcut that changes the result.
+    fn plain_runs(
+        &self,
+        points: &impl Form<T>,
+        weights: &Weights,
+        exec: &Exec,
+    ) -> Result<KMeansFit<T>> {
+        let n_runs = if self.init.is_seeded() { self.n_runs(points) } else { 1 };
+        let size = (points.n_objects() * points.cost()).saturating_mul(self.n_clusters);
+        exec.enter(work_of(n_runs, size), || {
+            let rows = &points.for_runs(weights, self.n_clusters, self.init.is_seeded(), exec)?;
+            let stop = self.plain_stop(points, weights, exec)?;
+            self.best_of(n_runs, size, exec, |random| {
+                let start = match self.init {
+                    KMeansInit::Centers(centers) => self.given(centers, points.n_features())?,
+                    _ => self.seeds(rows, random)?,
+                };
+                rows.lloyd(start, stop)
             })
+        })
+    }
+
+    fn n_runs(&self, points: &impl Form<T>) -> usize {
+        let size =
+            points.n_objects().saturating_mul(points.n_features()).saturating_mul(self.n_clusters);
+        self.n_init.unwrap_or((4_000_000 / size).clamp(1, 10))
+    }
+
+    fn plain_stop(&self, points: &impl Form<T>, weights: &Weights, exec: &Exec) -> Result<Stop> {
+        let threshold = match self.tolerance {
+            Some(share) if share > 0.0 => {
+                share * (points.variance(weights, exec)? / points.n_features() as f64)
+            }
+            _ => 0.0,
+        };
+        Ok(Stop { max_iter: self.max_iter, threshold, settling: None })
+    }
+
+    /// The run with the least loss. Each has a random stream of its own, so runs can go in parallel.
+    /// `size` is the work of one iteration.
+    fn best_of(
+        &self,
+        n_runs: usize,
+        size: usize,
+        exec: &Exec,
+        run: impl Fn(&mut Random) -> Result<KMeansFit<T>> + Sync,
+    ) -> Result<KMeansFit<T>> {
+        let best = Mutex::new(None::<(usize, KMeansFit<T>)>);
+        exec.for_each(work_of(n_runs, size), 0..n_runs, |number| {
+            let fit = run(&mut Random::seed_from_u64(self.seed ^ (number as u64).rotate_left(32)))?;
+            let mut best = lock(&best);
+            if best
+                .as_ref()
+                .is_none_or(|(first, best)| (fit.inertia, number) < (best.inertia, *first))
+            {
+                *best = Some((number, fit));
+            }
+            Ok(())
         })?;
         lock(&best).take().map(|(_, fit)| fit).ok_or(Error::Cancelled)
     }
 
-    /// The first centres of a run. Each run has a stream of its own, so runs can go in parallel.
-    fn start(
-        &self,
-        rows: &impl Rows<T>,
-        n_features: usize,
-        run: usize,
-    ) -> Result<(Start<'_, T>, Option<Assignment>)> {
-        if let KMeansInit::Centers(centers) = self.init {
-            let found = (centers.n_rows(), centers.n_columns);
-            let wanted = (self.n_clusters, n_features);
-            ensure!(found == wanted, "init must have the shape {wanted:?}, got {found:?}");
-            let finite =
-                centers.values.iter().fold(true, |all, value| all & value.wide().is_finite());
-            ensure!(finite, "init must be finite");
-            return Ok((Start::Given(centers.values), None));
-        }
-        let random = &mut Random::seed_from_u64(self.seed ^ (run as u64).rotate_left(32));
-        let Seeds { rows: seeds, assignment } =
-            rows.seeds(matches!(self.init, KMeansInit::Random), random)?;
-        if seeds.len() < self.n_clusters {
+    fn given(&self, centers: Matrix<'a, T>, n_features: usize) -> Result<Start<'a, T>> {
+        let (found, wanted) =
+            ((centers.n_rows(), centers.n_columns), (self.n_clusters, n_features));
+        ensure!(found == wanted, "init must have the shape {wanted:?}, got {found:?}");
+        let finite = centers.values.iter().fold(true, |all, value| all & value.wide().is_finite());
+        ensure!(finite, "init must be finite");
+        Ok(Start::Given(centers.values))
+    }
+
+    fn seeds(&self, rows: &impl Rows<T>, random: &mut Random) -> Result<Start<'a, T>> {
+        let seeds = rows.seeds(matches!(self.init, KMeansInit::Random), random)?;
+        if seeds.rows.len() < self.n_clusters {
             return Err(Error::TooFewDistinct(self.n_clusters));
         }
-        Ok((Start::Rows(seeds), assignment))
+        Ok(Start::Seeds(seeds))
     }
+}
+
+/// The work of some runs, at twenty iterations each.
+fn work_of(n_runs: usize, size: usize) -> usize {
+    size.saturating_mul(20).saturating_mul(n_runs)
 }
 
 /// The rows that [`KMeans::sample_size`] stands for.

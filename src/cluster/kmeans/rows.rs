@@ -1,16 +1,20 @@
 //! Dense rows in the forms that the runs of k-means share, and the choice between those forms.
 
+use super::KMeans;
 use super::batched::BatchedSeeding;
 use super::dense::{Assigner, DenseCenters, prepared, squares_to_centers};
+use super::filtered::{Filtered, filtering_pays};
 use super::form::{Form, Rows, Seeds, Start};
 use super::hamerly::Hamerly;
-use super::lloyd::Centers;
+use super::lloyd::{KMeansFit, Lloyd, Stop};
 use super::screened::{CodedRows, Screened};
+use super::search::search;
 use crate::cluster::options::Random;
 use crate::cluster::seeding::{Field, Seeding};
 use crate::metric::kernel::Packed;
 use crate::reduce::centroids::Centroids;
 use crate::reduce::fitted::FittedCenters;
+use crate::reduce::neighbors::Tree;
 use crate::reduce::screen::{iterating_pays, pair_cost};
 use crate::source::PointPanel;
 use crate::weights::Weights;
@@ -20,8 +24,6 @@ use crate::{Exec, Objects, Points, Real, Result, Scale, Source, memory};
 /// The two ways choose different centres, so the choice must not depend on the machine.
 const BATCHED_FEATURES: usize = 32;
 const BATCHED_VALUES: usize = 2048;
-/// From so many rows x columns x clusters, a run to the fixed point is worth shortening.
-const LONG_RUN: usize = 1 << 24;
 
 impl<T: Real> Form<T> for Points<'_, T> {
     fn n_features(&self) -> usize {
@@ -51,6 +53,10 @@ impl<T: Real> Form<T> for Points<'_, T> {
         Ok((labels, squares))
     }
 
+    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>> {
+        search(options, self, weights, exec)
+    }
+
     fn for_runs<'a>(
         &'a self,
         weights: &'a Weights,
@@ -62,7 +68,7 @@ impl<T: Real> Form<T> for Points<'_, T> {
     }
 }
 
-struct DenseRows<'a, T: Real> {
+pub(super) struct DenseRows<'a, T: Real> {
     points: &'a Points<'a, T>,
     weights: &'a Weights,
     n_clusters: usize,
@@ -72,10 +78,12 @@ struct DenseRows<'a, T: Real> {
     screened: bool,
     coded: Option<CodedRows<'a, T>>,
     panel: Option<PointPanel<'a, T, Packed<T>>>,
+    /// If assignment goes through a tree.
+    tree: Option<Tree<T>>,
 }
 
 impl<'a, T: Real> DenseRows<'a, T> {
-    fn new(
+    pub fn new(
         points: &'a Points<T>,
         weights: &'a Weights,
         n_clusters: usize,
@@ -85,23 +93,20 @@ impl<'a, T: Real> DenseRows<'a, T> {
         let screened = iterating_pays(points, n_clusters, exec);
         let large = points.n_features >= BATCHED_FEATURES
             && n_clusters * points.n_features >= BATCHED_VALUES;
-        let batched = if seeded { large && pair_cost(points, exec).is_some() } else { screened };
+        let batched = seeded && large && pair_cost(points, exec).is_some();
         let coded = (screened || batched).then(|| CodedRows::new(points, exec)).transpose()?;
         let all = Objects::all(points.n_objects());
-        let packed = (!screened || !batched).then(|| points.pack(all, exec)).transpose()?;
+        let tree = (!screened && filtering_pays(all.len(), points.n_features, n_clusters))
+            .then(|| Tree::new(points, 0..all.len(), points.n_features, exec))
+            .transpose()?;
+        let needs_panel = (seeded && !batched) || (!screened && tree.is_none());
+        let packed = needs_panel.then(|| points.pack(all, exec)).transpose()?;
         let panel = packed.map(|packed| PointPanel { rows: points, packed });
-        Ok(Self { points, weights, n_clusters, exec, batched, screened, coded, panel })
+        Ok(Self { points, weights, n_clusters, exec, batched, screened, coded, panel, tree })
     }
 }
 
 impl<T: Real> Rows<T> for DenseRows<'_, T> {
-    /// In few columns a run can rest and then find much more, so only wide ones end early.
-    fn settles(&self) -> bool {
-        let n_features = self.points.n_features;
-        let size = (self.points.n_objects() * n_features).saturating_mul(self.n_clusters);
-        self.batched || (n_features >= BATCHED_FEATURES && size >= LONG_RUN)
-    }
-
     fn seeds(&self, uniform: bool, random: &mut Random) -> Result<Seeds> {
         let Self { points, weights, n_clusters, exec, .. } = *self;
         match (&self.coded, &self.panel) {
@@ -114,25 +119,29 @@ impl<T: Real> Rows<T> for DenseRows<'_, T> {
                 let field = Field::new(points, panel, weights, exec)?;
                 let seeding = Seeding::new(&field, n_clusters)?;
                 let seeding = if uniform { seeding.take_random(random)? } else { seeding };
-                Ok(Seeds { rows: seeding.complete(random)?, assignment: None })
+                Ok(Seeds { rows: seeding.complete(random)?, labels: None })
             }
             _ => unreachable!("rows are packed unless seeding is batched"),
         }
     }
 
-    fn centers(&self, start: Start<T>) -> Result<impl Centers<Value = T>> {
+    fn lloyd(&self, start: Start<T>, stop: Stop) -> Result<KMeansFit<T>> {
         let Self { points, weights, n_clusters, exec, .. } = *self;
-        let values = match start {
-            Start::Rows(rows) => points.gather(&rows)?,
-            Start::Given(values) => points.import(values)?,
-        };
+        let at_seeds = |Seeds { rows, labels }| Ok((points.gather(&rows)?, labels));
+        let (values, labels) = match start {
+            Start::Seeds(seeds) => at_seeds(seeds),
+            Start::Labels(labels) => at_seeds(Seeds::for_labels(labels, n_clusters, weights)?),
+            Start::Given(values) => points.import(values).map(|values| (values, None)),
+        }?;
         let assigner = match (&self.coded, &self.panel) {
+            _ if let Some(tree) = &self.tree => Assigner::Tree(Filtered::new(tree)?),
             (Some(coded), _) if self.screened => {
                 Assigner::Screen(Screened::new(coded, n_clusters, exec)?)
             }
             (_, Some(panel)) => Assigner::Tiles(Hamerly::new(points, &panel.packed, n_clusters)?),
-            _ => unreachable!("rows are packed unless assignment is screened"),
+            _ => unreachable!("rows are packed unless assignment goes another way"),
         };
-        DenseCenters::new(points, weights, assigner, values, exec)
+        let centers = DenseCenters::new(points, weights, assigner, values, exec)?;
+        Lloyd::new(centers, labels, (points.n_objects(), n_clusters), weights)?.run(stop)
     }
 }

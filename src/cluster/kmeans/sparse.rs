@@ -1,7 +1,9 @@
 //! k-means on sparse rows. Centres stay sparse too, until the result is written.
 
 use super::form::{Form, Rows, Seeds, Start};
-use super::lloyd::{Centers, Move, Shift};
+use super::lloyd::{Centers, KMeansFit, Lloyd, Move, Settling, Stop};
+use super::spectral::Spectral;
+use super::{Effort, KMeans, KMeansInit};
 use crate::cluster::options::Random;
 use crate::cluster::seeding::{Field, Seeding};
 use crate::partition::Groups;
@@ -10,6 +12,9 @@ use crate::source::Panel;
 use crate::source::sparse::{Measure, Row};
 use crate::weights::Weights;
 use crate::{Error, Exec, Objects, Real, Result, Scale, Source, SparsePoints, memory};
+
+/// The fewest runs under [`Effort::Best`].
+const BEST_RUNS: usize = 8;
 
 impl<T: Real> Form<T> for SparsePoints<T> {
     fn n_features(&self) -> usize {
@@ -36,6 +41,48 @@ impl<T: Real> Form<T> for SparsePoints<T> {
         let index = self.index(rows.collect::<Result<_>>()?, exec)?;
         let (labels, squares) = nearest(self, &index, Objects::all(self.n_objects()), exec)?;
         Ok((labels, memory::collect(squares.into_iter().map(T::wide))?))
+    }
+
+    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>> {
+        let (n_clusters, effort) = (options.n_clusters, options.effort);
+        let size = self.n_objects() * self.lookup_cost(n_clusters);
+        exec.enter(size.saturating_mul(20), || {
+            let spectral = match options.init {
+                KMeansInit::PlusPlus => Spectral::new(self, weights, n_clusters, exec)?,
+                _ => None,
+            };
+            let seeded = || self.for_runs(weights, n_clusters, true, exec);
+            let rows = &self.for_runs(weights, n_clusters, spectral.is_none(), exec)?;
+            // Clusters of documents explain a few percent of the loss, so small gains still count.
+            let mut stop = options.plain_stop(self, weights, exec)?;
+            if effort == Effort::Fast {
+                let most = effort.plan(true).most_steps;
+                stop.settling = Some(Settling { share: 0.0, most, least: 0 });
+            }
+            let runs = |effort, n_runs| {
+                options.best_of(n_runs, size, exec, |random| {
+                    let start = match &spectral {
+                        None => options.seeds(rows, random)?,
+                        Some(spectral) => match spectral.labels(effort, random)? {
+                            Some(labels) => Start::Labels(labels),
+                            None => options.seeds(&seeded()?, random)?,
+                        },
+                    };
+                    rows.lloyd(start, stop)
+                })
+            };
+            let n_runs = options.n_runs(self);
+            match (effort, &spectral) {
+                (Effort::Fast, _) => runs(effort, options.n_init.unwrap_or(1)),
+                (Effort::Balanced, _) => runs(effort, n_runs),
+                (Effort::Best, None) => runs(effort, n_runs.max(BEST_RUNS)),
+                (Effort::Best, Some(_)) => {
+                    let (first, second) =
+                        (runs(Effort::Balanced, n_runs)?, runs(effort, n_runs.max(BEST_RUNS))?);
+                    Ok(if second.inertia < first.inertia { second } else { first })
+                }
+            }
+        })
     }
 
     fn for_runs<'a>(
@@ -73,25 +120,25 @@ struct SparseRows<'a, T> {
 }
 
 impl<T: Real> Rows<T> for SparseRows<'_, T> {
-    /// Clusters of documents explain a few percent of the loss, so small gains still count.
-    fn settles(&self) -> bool {
-        false
-    }
-
     fn seeds(&self, uniform: bool, random: &mut Random) -> Result<Seeds> {
         let Some(panel) = &self.panel else { unreachable!("seeded runs have a panel") };
         let field = Field::new(self.points, &**panel, self.weights, self.exec)?;
         let seeding = Seeding::new(&field, self.n_clusters)?;
         let seeding = if uniform { seeding.take_random(random)? } else { seeding };
-        Ok(Seeds { rows: seeding.complete(random)?, assignment: None })
+        Ok(Seeds { rows: seeding.complete(random)?, labels: None })
     }
 
-    fn centers(&self, start: Start<T>) -> Result<impl Centers<Value = T>> {
-        let Self { points, n_clusters, exec, .. } = *self;
+    fn lloyd(&self, start: Start<T>, stop: Stop) -> Result<KMeansFit<T>> {
+        let Self { points, weights, n_clusters, exec, .. } = *self;
+        let (Seeds { rows, labels }, given) = match start {
+            Start::Seeds(seeds) => (seeds, None),
+            Start::Labels(labels) => (Seeds::for_labels(labels, n_clusters, weights)?, None),
+            Start::Given(values) => (Seeds { rows: Vec::new(), labels: None }, Some(values)),
+        };
         let centers = exec.map(n_clusters * points.n_features * 16, 0..n_clusters, |cluster| {
-            let row = match &start {
-                Start::Rows(rows) => points.row(rows[cluster]),
-                Start::Given(values) => {
+            let row = match given {
+                None => points.row(rows[cluster]),
+                Some(values) => {
                     let center = &values[cluster * points.n_features..][..points.n_features];
                     from_dense(center, points.coordinate_unit.inverse(), Measure::Squared, exec)?
                 }
@@ -104,7 +151,9 @@ impl<T: Real> Rows<T> for SparseRows<'_, T> {
             })
         })?;
         let means = memory::collect((0..n_clusters).map(|_| Mean::default()))?;
-        Ok(SparseCenters { rows: self, centers, means, labels: Vec::new(), squares: Vec::new() })
+        let centers =
+            SparseCenters { rows: self, centers, means, labels: Vec::new(), squares: Vec::new() };
+        Lloyd::new(centers, labels, (points.n_objects(), n_clusters), weights)?.run(stop)
     }
 }
 
@@ -142,12 +191,12 @@ struct Mean {
 }
 
 impl Mean {
-    /// The new mean and its weight, unless nothing has changed.
+    /// The new mean, unless nothing has changed.
     fn update<T: Real>(
         &mut self,
         members: &[usize],
         rows: &SparseRows<T>,
-    ) -> Result<Option<(Row<'static>, f64)>> {
+    ) -> Result<Option<Row<'static>>> {
         let SparseRows { points, weights, exec, .. } = *rows;
         let of = |members: &[usize]| mean_of(points, Objects::List(members), weights, exec);
         let (joined, left) = (std::mem::take(&mut self.joined), std::mem::take(&mut self.left));
@@ -162,7 +211,7 @@ impl Mean {
             None => of(members)?,
         };
         self.known = Some((mean.owned()?, mass));
-        Ok(Some((mean, mass)))
+        Ok(Some(mean))
     }
 }
 
@@ -207,23 +256,18 @@ impl<T: Real> Centers for SparseCenters<'_, T> {
         Ok(())
     }
 
-    fn move_to_means(&mut self) -> Result<Shift> {
+    fn move_to_means(&mut self) -> Result<f64> {
         let SparseRows { points, n_clusters, exec, .. } = *self.rows;
         let groups = Groups::new(&self.labels, n_clusters)?;
         let clusters = self.centers.iter_mut().zip(&mut self.means).zip(groups.iter());
         let work = summing_cost(points, groups.rows.len());
         let moves = exec.map(work, clusters, |((center, mean), members)| {
-            let Some((mean, mass)) = mean.update(members, self.rows)? else {
-                return Ok((0.0, 0.0));
-            };
-            let Some(moved) = Center::at(mean, points, exec)? else { return Ok((0.0, mass)) };
+            let Some(mean) = mean.update(members, self.rows)? else { return Ok(0.0) };
+            let Some(moved) = Center::at(mean, points, exec)? else { return Ok(0.0) };
             let before = std::mem::replace(center, moved);
-            Ok((before.row.square_to(&center.row), mass))
+            Ok(before.row.square_to(&center.row))
         })?;
-        Ok(Shift {
-            squares: moves.iter().map(|&(square, _)| square).sum(),
-            gain: moves.iter().map(|&(square, mass)| square * mass).sum(),
-        })
+        Ok(moves.iter().sum())
     }
 
     /// Lloyd's iteration asks only about the labels of the last assignment.

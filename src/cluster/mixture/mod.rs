@@ -14,7 +14,7 @@ mod kernels;
 mod model;
 mod start;
 mod sums;
-mod triangle;
+pub(super) mod triangle;
 
 pub use components::Covariance;
 pub use fit::{GaussianMixture, MixtureFit};

@@ -6,7 +6,7 @@ pub(super) const LEAST_PIVOT: f64 = 1e-14;
 
 /// The cells of a triangle with so many rows, which is also where the next row starts.
 #[inline(always)]
-pub(super) const fn cells(side: usize) -> usize {
+pub(crate) const fn cells(side: usize) -> usize {
     side * (side + 1) / 2
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
 
 /// Replaces a covariance with the inverse of its Cholesky factor, which maps it to the identity.
 /// `check` is called for each row, so that the work on a large matrix can be cancelled.
-pub(super) fn invert_factor<E>(
+pub(crate) fn invert_factor<E>(
     triangle: &mut [f64],
     side: usize,
     check: impl Fn() -> Result<(), E>,

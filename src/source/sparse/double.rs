@@ -27,6 +27,18 @@ impl Double {
         Self { rounded, remainder: self.remainder + (other.remainder + lost) }
     }
 
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> Self {
+        self.plus(other.times(-1.0))
+    }
+
+    #[inline(always)]
+    pub fn multiplied(self, other: Self) -> Self {
+        let Self { rounded, remainder } = Self::product(self.rounded, other.rounded);
+        let mixed = self.remainder * other.value() + self.rounded * other.remainder;
+        Self { rounded, remainder: remainder + mixed }
+    }
+
     /// Exact, if `factor` is a power of two.
     #[inline(always)]
     pub fn times(self, factor: f64) -> Self {

@@ -16,6 +16,7 @@ mod row;
 mod slots;
 mod tiles;
 
+pub(crate) use double::Double;
 pub(crate) use inverted::InvertedIndex;
 pub use matrix::SparseMatrix;
 pub(crate) use measure::{MEASURES, Measure};
