@@ -19,10 +19,10 @@ from ._base import Weighted, WithCenters, weights_of
 
 
 class CenterClusterer(Weighted, WithCenters):
-    @property
-    def _power(self) -> int:
-        """The loss sums this power of the distance to the nearest centre."""
-        return 1
+    def _losses(self, X: Data) -> Floats:
+        """What each row adds to the loss."""
+        losses: Floats = self.result_.transform(X).min(axis=1).astype(float)
+        return losses
 
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster `X`, each row counting by its `sample_weight`. `y` is ignored."""
@@ -49,8 +49,10 @@ class CenterClusterer(Weighted, WithCenters):
     def score(self, X: Data, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the loss of `X`."""
         check_is_fitted(self)
-        nearest = self.result_.transform(self._validated(X, reset=False)).min(axis=1)
-        losses, weights = nearest.astype(float) ** self._power, weights_of(sample_weight, X)
+        losses, weights = (
+            self._losses(self._validated(X, reset=False)),
+            weights_of(sample_weight, X),
+        )
         return -float(losses.sum() if weights is None else losses @ weights)
 
     def _distinct_rows(self, X: Data, weights: Floats | None, most: int) -> Integers:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._cluster.kmeans import kmeans
 from .._data import Reference
 from .._input.tables import as_table, check_finite
-from .._types import Count, Data, RandomState
+from .._types import Count, Data, Floats, RandomState
 from ._centers import CenterClusterer
 
 
@@ -29,6 +29,7 @@ class KMeans(CenterClusterer):
         n_clusters: Count = 8,
         *,
         metric: str = "euclidean",
+        effort: str = "balanced",
         init: Any = "k-means++",
         n_init: Any = "auto",
         max_iter: Count = 300,
@@ -41,12 +42,12 @@ class KMeans(CenterClusterer):
     ) -> None:
         self.n_clusters, self.init, self.n_init = n_clusters, init, n_init
         self.max_iter, self.tol, self.random_state = max_iter, tol, random_state
-        self.metric, self.sample_size = metric, sample_size
+        self.metric, self.effort, self.sample_size = metric, effort, sample_size
         self.verbose, self.copy_x, self.algorithm = verbose, copy_x, algorithm
 
-    @property
-    def _power(self) -> int:
-        return 2 if self.result_._reference.kind.metric.has_means else 1
+    def _losses(self, X: Data) -> Floats:
+        losses: Floats = self.result_._losses(X)
+        return losses
 
     def _options(self) -> dict[str, Any]:
         options = super()._options()
