@@ -59,12 +59,14 @@ def run(
     )
 
 
-def best_time(call: Call, budget: float = 0.2) -> tuple[Any, float]:
-    best, deadline = np.inf, time.perf_counter() + budget
+def best_time(
+    call: Call, budget: float = 0.2, clock: Callable[[], float] = time.perf_counter
+) -> tuple[Any, float]:
+    best, deadline = np.inf, clock() + budget
     for count in itertools.count(1):
-        start = time.perf_counter()
+        start = clock()
         answer = call()
-        end = time.perf_counter()
+        end = clock()
         best = min(best, end - start)
         # A virtual machine can take 1 ms a megabyte to hand out memory for the first time.
         if end > deadline and (count >= 3 or best > 4 * budget):
