@@ -93,6 +93,8 @@ def hierarchy(method: Any, n_rows: int, n_columns: int) -> timing.Comparison:
 
     def by_product() -> Any:
         distances = squareform(1 - X @ X.T, checks=False)
+        if method == "ward":
+            distances = np.sqrt(2 * np.maximum(distances, 0))
         return fastcluster.linkage(distances, method, preserve_input=False)[:, 2]
 
     metric = "cosine" if n_columns >= WIDE else "euclidean"
