@@ -21,6 +21,13 @@ use crate::reduce::tile::{Tile, WIDTH, fill_row, sweep};
 use crate::source::Panel;
 use crate::{Objects, Real, Result};
 
+/// A batch is split into so many tasks, so that a large machine has one for each core.
+const TASKS: usize = 64;
+/// Each band of objects has a table with a line for each medoid. With fewer objects than these,
+/// clearing and merging the tables would show.
+const LEAST_BAND: usize = 512;
+const OBJECTS_PER_MEDOID: usize = 16;
+
 /// Medoids, with the two nearest of them for every object.
 pub(super) struct Solution<'a, T> {
     field: &'a Field<'a, T>,
@@ -132,7 +139,6 @@ impl<'a, T: Real> Solution<'a, T> {
         panel: &dyn Panel<T>,
         max_passes: usize,
     ) -> Result<Progress> {
-        // A batch must have tasks for many threads.
         let width = padded(candidates.len() / 64).clamp(STRIP, WIDTH / 2);
         let batches = memory::collect(blocks(
             0..candidates.len(),
@@ -143,17 +149,11 @@ impl<'a, T: Real> Solution<'a, T> {
         let revisits = candidates.len() >= 4096 && self.field.source.computes_pairs();
         while idle < batches.len() && done / batches.len() < max_passes {
             let batch = batches[(self.first_candidate + done) % batches.len()].clone();
-            let work = self.field.work(batch.len());
             // A stored row is best read in long runs.
-            let n_tasks = batch.len().div_ceil(WIDTH).next_multiple_of(self.field.exec.threads());
-            let longest = padded(batch.len().div_ceil(n_tasks)).max(width);
-            let width = if self.field.source.computes_pairs() { width } else { longest };
-            let changes = self
-                .field
-                .exec
-                .map(work, blocks(batch.clone(), width), |columns| self.screen(panel, columns))?;
+            let width = if self.field.source.computes_pairs() { width } else { WIDTH };
+            let changes = self.screen(panel, batch.clone(), width)?;
             let mut priced: Vec<_> =
-                changes.into_iter().flatten().zip(candidates.slice(batch).iter()).collect();
+                changes.into_iter().zip(candidates.slice(batch).iter()).collect();
             priced.retain(|&(change, candidate)| {
                 (revisits || change < 0.0) && self.field.weights.get(candidate) > 0.0
             });
@@ -204,26 +204,44 @@ impl<'a, T: Real> Solution<'a, T> {
         Ok(swapped)
     }
 
-    /// How the best swap of each candidate would change the loss.
-    fn screen(&self, panel: &dyn Panel<T>, columns: Range<usize>) -> Result<Vec<f64>> {
+    /// How the best swap of each candidate in a `batch` would change the loss. A task prices
+    /// `width` of them on a band of the objects.
+    fn screen(&self, panel: &dyn Panel<T>, batch: Range<usize>, width: usize) -> Result<Vec<f64>> {
         let Field { exec, count, .. } = *self.field;
-        let width = padded(columns.len());
-        let mut gains = Aligned::zeroed(width)?;
-        let mut removals = Aligned::zeroed(self.medoids.len() * width)?;
-        sweep(panel, Objects::all(count), columns.clone(), exec, |tile| {
-            dispatch!(exec.level, simd => self.price_tile(simd, &tile, &mut gains, &mut removals));
+        let (n_blocks, work) = (batch.len().div_ceil(width), self.field.work(batch.len()));
+        let least_height = LEAST_BAND.max(OBJECTS_PER_MEDOID * self.medoids.len());
+        let n_bands = TASKS.div_ceil(n_blocks).min(count / least_height).max(1);
+        let changes = exec.map(work, blocks(batch, width), |columns| {
+            let bands = blocks(0..count, count.div_ceil(n_bands));
+            let mut tables =
+                exec.map(work / n_blocks, bands, |band| self.price(panel, band, columns.clone()))?;
+            let (table, others) = tables.split_at_mut(1);
+            Ok(dispatch!(exec.level, _ => {
+                for other in others {
+                    table[0].iter_mut().zip(&**other).for_each(|(sum, &part)| *sum += part);
+                }
+                best_changes(&mut table[0], columns.len())
+            }))
         })?;
-        let (cheapest, others) = removals.split_at_mut(width);
-        dispatch!(exec.level, _ => {
-            for removal in others.chunks_exact(width) {
-                cheapest.iter_mut().zip(removal).for_each(|(least, &cost)| *least = lesser(cost, *least));
-            }
-        });
-        Ok(cheapest
-            .iter()
-            .zip(&gains[..columns.len()])
-            .map(|(&cost, &gain)| (cost - gain).wide())
-            .collect())
+        Ok(changes.concat())
+    }
+
+    /// What a `band` of objects gains by each candidate, and then, medoid by medoid, what they lose
+    /// if that one goes.
+    fn price(
+        &self,
+        panel: &dyn Panel<T>,
+        band: Range<usize>,
+        columns: Range<usize>,
+    ) -> Result<Aligned<T>> {
+        let (exec, width) = (self.field.exec, padded(columns.len()));
+        let mut table = Aligned::zeroed((1 + self.medoids.len()) * width)?;
+        let (gains, removals) = table.split_at_mut(width);
+        sweep(panel, Objects::Span(band.start, band.end), columns, exec, |tile| {
+            let tile = Tile { first: band.start + tile.first, ..tile };
+            dispatch!(exec.level, simd => self.price_tile(simd, &tile, gains, removals));
+        })?;
+        Ok(table)
     }
 
     /// An object gains if the candidate is nearer than its medoid, whichever medoid goes. If its
@@ -330,4 +348,15 @@ impl<'a, T: Real> Solution<'a, T> {
         }
         Ok(())
     }
+}
+
+/// For each of `count` candidates in a table of [`Solution::price`], its cheapest removal less its gain.
+#[inline(always)]
+fn best_changes<T: Real>(table: &mut [T], count: usize) -> Vec<f64> {
+    let (gains, removals) = table.split_at_mut(padded(count));
+    let (cheapest, others) = removals.split_at_mut(gains.len());
+    for removal in others.chunks_exact(gains.len()) {
+        cheapest.iter_mut().zip(removal).for_each(|(least, &cost)| *least = lesser(cost, *least));
+    }
+    cheapest.iter().zip(&gains[..count]).map(|(&cost, &gain)| (cost - gain).wide()).collect()
 }

@@ -11,10 +11,10 @@ use crate::matrix::blocks;
 use crate::memory::prefetch;
 use crate::real::{Lanes, greater, load, splat};
 use crate::transpose::{MAX_LANES, transposed};
-use crate::{Error, Exec, Matrix, Real, Result, Scale, error::ensure};
+use crate::{Error, Exec, Matrix, Real, Result, Scale, error::ensure, memory};
 
 /// The side of the squares in which a matrix is compared with its transpose.
-const SIDE: usize = 128;
+pub(crate) const SIDE: usize = 128;
 
 impl<'a, T: Real> Stored<'a, T> {
     /// A full symmetric matrix.
@@ -41,9 +41,18 @@ impl<'a, T: Real> Stored<'a, T> {
 
     fn checked(values: &'a [T], n_objects: usize, condensed: bool, exec: &Exec) -> Result<Self> {
         let stored = Self { values, layout: Layout { n_objects, condensed, unit: Scale(0) } };
-        let reading = read_squares(&stored, usize::MAX, exec, || Ok(()), |(), _, _| {})?;
+        let bands =
+            blocks(0..n_objects, SIDE).map(|rows| Part { columns: rows.start..n_objects, rows });
+        let reading =
+            read_squares(&stored, &memory::collect(bands)?, exec, |_| Ok(()), |(), _, _| {})?;
         Ok(stored.with_largest(reading.largest))
     }
+}
+
+/// The share of the upper triangle that one task reads. Both ranges start at a multiple of [`SIDE`].
+pub(crate) struct Part {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
 }
 
 /// What reading a sound matrix found.
@@ -54,22 +63,21 @@ pub(crate) struct Reading<A> {
     pub states: Vec<A>,
 }
 
-/// Checks every square of a matrix, and calls `visit(state of the task, rows, columns)` for each
+/// Checks every square of a matrix, and calls `visit(state of the part, rows, columns)` for each
 /// while it is in the cache. The error names a fault.
 pub(crate) fn read_squares<T: Real, A: Send>(
     stored: &Stored<T>,
-    most_tasks: usize,
+    parts: &[Part],
     exec: &Exec,
-    start: impl Fn() -> Result<A> + Sync,
+    start: impl Fn(&Part) -> Result<A> + Sync,
     visit: impl Fn(&mut A, Range<usize>, Range<usize>) + Sync,
 ) -> Result<Reading<A>> {
     let (count, floor) = (stored.layout.n_objects, OnceLock::new());
-    let n_tasks = count.div_ceil(SIDE).min(most_tasks);
-    let read_bands = |task| {
-        let (mut largest, mut plain, mut state) = (0.0_f64, true, start()?);
-        for rows in blocks(0..count, SIDE).skip(task).step_by(n_tasks) {
+    let read = |part: &Part| {
+        let (mut largest, mut plain, mut state) = (0.0_f64, true, start(part)?);
+        for rows in blocks(part.rows.clone(), SIDE) {
             exec.check()?;
-            for columns in blocks(rows.start..count, SIDE) {
+            for columns in blocks(rows.start.max(part.columns.start)..part.columns.end, SIDE) {
                 let square = Square { stored, rows: rows.clone(), columns: columns.clone() };
                 let quick = dispatch!(exec.level, simd => square.scan(simd));
                 let careful = || square.judge(*floor.get_or_init(|| around_zero(stored.values)));
@@ -84,8 +92,7 @@ pub(crate) fn read_squares<T: Real, A: Send>(
         Ok((largest, plain, state))
     };
     // Faults are kept as values, so that the same one is named on any number of threads.
-    let tasks: Vec<Result<_>> =
-        exec.map(count * count * 8, 0..n_tasks, |task| Ok(read_bands(task)))?;
+    let tasks: Vec<Result<_>> = exec.map(count * count * 8, parts.iter(), |part| Ok(read(part)))?;
     let mut reading = Reading { largest: 0.0, plain: true, states: Vec::new() };
     for task in tasks {
         let (largest, plain, state) = task?;
