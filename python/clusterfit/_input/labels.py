@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Booleans, Integers
-from .arrays import as_array, is_missing
+from .arrays import as_array
 from .containers import is_masked
+from .levels import Levels, levels_of_array, levels_of_series
 
 #: One label, several, or None.
 IgnoreLabel = Hashable | Iterable[Hashable]
@@ -34,7 +35,11 @@ class Labels(NamedTuple):
 
     def groups(self) -> tuple[NDArray[Any], list[Integers]]:
         """The sorted labels that are not ignored, and the rows of each."""
-        order = np.argsort(self.codes, kind="stable")
+        # NumPy sorts 16-bit integers by counting, which is ten times as fast.
+        short = self.codes.astype(np.int16)
+        order = np.argsort(
+            short if np.array_equal(short, self.codes) else self.codes, kind="stable"
+        )
         order = order if self.ignored is None else order[self.codes[order] != self.ignored]
         codes = self.codes[order]
         starts = np.flatnonzero(np.append(len(codes) > 0, codes[1:] != codes[:-1]))
@@ -42,7 +47,12 @@ class Labels(NamedTuple):
 
 
 def as_labels(labels: Any, ignore_label: IgnoreLabel = None) -> Labels:
-    array = labels if type(labels) is np.ndarray else _label_array(labels)
+    if type(labels) is np.ndarray:
+        array = labels
+    elif (levels := levels_of_series(labels)) and levels.codes.min(initial=0) == 0:
+        return _encode(levels, np.dtype(object), ignore_label)
+    else:
+        array = _label_array(labels)
     if array.ndim != 1:
         if array.shape[1:] != (1,):
             raise ValueError(f"labels must be 1-D, got the shape {array.shape}")
@@ -59,7 +69,11 @@ def as_labels(labels: Any, ignore_label: IgnoreLabel = None) -> Labels:
             first, *others = [int(label) for label in ignored]
             merged = np.where(np.isin(codes, others), first, codes) if others else codes
             return Labels(merged, first, codes, None)
-    return _encode(array, ignore_label)
+    levels = levels_of_array(array)
+    if levels.codes.min(initial=0) < 0:
+        row = levels.codes.argmin()
+        raise ValueError(f"the label of row {row} is missing ({array.item(row)!r})")
+    return _encode(levels, array.dtype, ignore_label)
 
 
 def _listed(ignore_label: Any) -> list[Any]:
@@ -75,6 +89,8 @@ def _listed(ignore_label: Any) -> list[Any]:
 
 
 def _label_array(labels: Any) -> NDArray[Any]:
+    if isinstance(labels, list) and set(map(type, labels)) == {str}:
+        return np.array(labels, dtype=object)
     array = as_array(labels, "labels")
     if is_masked(array):
         raise ValueError(f"the label of row {np.argmax(np.ma.getmask(array))} is masked")
@@ -84,16 +100,11 @@ def _label_array(labels: Any) -> NDArray[Any]:
     return array
 
 
-def _encode(array: NDArray[Any], ignore_label: IgnoreLabel) -> Labels:
-    values = array.tolist()
-    distinct = list(dict.fromkeys(values))
-    if any(map(is_missing, distinct)):
-        row = next(row for row, value in enumerate(values) if is_missing(value))
-        raise ValueError(f"the label of row {row} is missing ({values[row]!r})")
+def _encode(levels: Levels, dtype: np.dtype[Any], ignore_label: IgnoreLabel) -> Labels:
     try:
-        distinct.sort()
+        distinct = sorted(levels.distinct)
     except TypeError:
-        kinds = " and ".join(sorted({type(value).__name__ for value in distinct}))
+        kinds = " and ".join(sorted({type(value).__name__ for value in levels.distinct}))
         raise ValueError(f"labels must be of one kind, but mix {kinds}") from None
     numbering = {label: code for code, label in enumerate(distinct)}
     # A tuple is several labels, unless it is one.
@@ -107,8 +118,11 @@ def _encode(array: NDArray[Any], ignore_label: IgnoreLabel) -> Labels:
         kinds_differ = len({isinstance(each, numbers.Real) for each in (label, *distinct[:1])}) > 1
         if label not in numbering and kinds_differ:
             raise ValueError(f"ignore_label is {label!r}, but labels are like {distinct[0]!r}")
-    codes = np.fromiter(map(numbering.__getitem__, values), np.int64, len(values))
-    names = np.empty(len(distinct), array.dtype)
+    if distinct == levels.distinct:
+        codes = levels.codes.astype(np.int64, copy=False)
+    else:
+        codes = np.array([numbering[label] for label in levels.distinct]).take(levels.codes)
+    names = np.empty(len(distinct), dtype)
     names[:] = distinct
     if not ignored:
         return Labels(codes, None, codes, names)

@@ -9,12 +9,8 @@ others stands out too.
 Clusters are numbered from 0 in `codes`, and `sizes` has the rows of each.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from .._input.arrays import is_missing
 from .._types import Floats, Integers
 
 
@@ -28,13 +24,10 @@ def contrast_of_numbers(values: Floats, codes: Integers, sizes: Integers) -> Flo
     return contrasts
 
 
-def contrast_of_levels(cells: NDArray[Any], codes: Integers, sizes: Integers) -> Floats:
-    """For each cluster. Gaps count as in `contrast_of_numbers`."""
-    listed = cells.tolist()
-    known = [level for level in dict.fromkeys(listed) if not is_missing(level)]
-    numbers = {level: number for number, level in enumerate(known)}
-    levels = np.array([numbers.get(cell, -1) for cell in listed], np.intp)
-    levels, codes = levels[levels >= 0], codes[levels >= 0]
+def contrast_of_levels(levels: Integers, codes: Integers, sizes: Integers) -> Floats:
+    """For each cluster, from the number of each row's level. Gaps are -1, and count as in
+    `contrast_of_numbers`."""
+    levels, codes = levels[levels >= 0].astype(np.intp), codes[levels >= 0]
     counts = np.bincount(codes, minlength=len(sizes))
     pairs, inside = np.unique(levels * len(sizes) + codes, return_counts=True)
     level, cluster = np.divmod(pairs, len(sizes))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input.arrays import is_missing
+from .._input.levels import Levels
 from .._types import Floats, Integers
 from .tables import DenseTable, SparseTable, time_after
 
@@ -20,7 +19,9 @@ def describe_cluster(
     table: DenseTable | SparseTable, rows: Integers, columns: Integers
 ) -> tuple[NDArray[Any], NDArray[Any], Floats]:
     """For each of the columns: the statistics, the commonest level, and its share."""
-    statistics: NDArray[Any] = _statistics(table.block(rows, columns))
+    statistics: NDArray[Any] = np.full((len(STATISTICS), len(columns)), np.nan)
+    has_numbers = [position not in table.levels for position in columns.tolist()]
+    statistics[:, has_numbers] = _statistics(table.block(rows, columns[has_numbers]))
     commonest, shares = np.full(len(columns), None), np.full(len(columns), np.nan)
     if table.origins:
         statistics = statistics.astype(object)
@@ -29,7 +30,7 @@ def describe_cluster(
             origin = table.origins[position]
             statistics[:, place] = [time_after(origin, steps) for steps in statistics[:, place]]
         elif position in table.levels:
-            commonest[place], shares[place] = _commonest(table.levels[position][rows])
+            commonest[place], shares[place] = _commonest(table.levels[position], rows)
         elif position in table.flags and not np.isnan(true := statistics[-1, place]):
             commonest[place] = table.flags[position](true >= 0.5)
             shares[place] = max(true, 1 - true)
@@ -39,8 +40,10 @@ def describe_cluster(
 def _statistics(ordered: Floats) -> Floats:
     """Of each line of a block, which is overwritten. `np.nanquantile` would loop over them."""
     ordered.sort(axis=1)
-    present = ~np.isnan(ordered)
-    counts = present.sum(axis=1, keepdims=True)
+    # Gaps are sorted last.
+    present = ~np.isnan(ordered) if np.isnan(ordered[:, -1]).any() else np.True_
+    counts = present.sum(axis=1) if present.ndim else np.full(len(ordered), ordered.shape[1])
+    counts = counts[:, None]
     ranks = np.maximum(counts - 1, 0) * np.array(list(_QUANTILES.values()))
     below, above = (
         np.take_along_axis(ordered, rounded(ranks).astype(np.intp), axis=1)
@@ -53,11 +56,13 @@ def _statistics(ordered: Floats) -> Floats:
     return np.vstack([between.T, means])
 
 
-def _commonest(cells: NDArray[Any]) -> tuple[Any, float]:
-    counts = {
-        cell: count for cell, count in Counter(cells.tolist()).items() if not is_missing(cell)
-    }
-    if not counts:
+def _commonest(levels: Levels, rows: Integers) -> tuple[Any, float]:
+    """Of equally common levels, the one that comes first among the rows."""
+    codes = levels.codes[rows]
+    codes = codes[codes >= 0]
+    if not len(codes):
         return None, np.nan
-    level = max(counts, key=counts.__getitem__)
-    return level, counts[level] / sum(counts.values())
+    counts = np.bincount(codes)
+    commonest = np.flatnonzero(counts == counts.max())
+    code = commonest[0] if len(commonest) == 1 else codes[np.isin(codes, commonest).argmax()]
+    return levels.distinct[code], counts[code] / len(codes)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._input.arrays import is_missing
 from .._input.columns import Column, StrayCellError, seconds_between
-from .._input.containers import is_sparse
+from .._input.containers import is_frame, is_sparse
+from .._input.levels import Levels, levels_of_array, levels_of_series
 from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_columns, check_shape
 from .._types import Data, Floats, Integers
 from .contrast import contrast_of_levels, contrast_of_numbers, excess_above, standardised_shift
+
+#: From so many rows on, a call of `take` for each column is faster than one index for all.
+_LONG_LINE = 1000
 
 
 def contents_of(column: Column) -> str:
@@ -29,17 +32,21 @@ def contents_of(column: Column) -> str:
 class DenseTable:
     """Columns of any type."""
 
-    def __init__(self, columns: list[Column]) -> None:
-        self.names, self.n_rows = [column.name for column in columns], len(columns[0].values)
+    def __init__(self, columns: Sequence[Column | Levels], names: Sequence[Hashable]) -> None:
+        first = columns[0]
+        self.names = list(names)
+        self.n_rows = len(first.codes if isinstance(first, Levels) else first.values)
         #: Columns by rows, with times as steps from their origin, and NaN for levels.
         self.numbers = np.full((len(columns), self.n_rows), np.nan)
         #: By the position of the column: the origin of its times, its levels, its type of flags.
         self.origins: dict[int, Any] = {}
-        self.levels: dict[int, NDArray[Any]] = {}
+        self.levels: dict[int, Levels] = {}
         self.flags: dict[int, type] = {}
         for position, column in enumerate(columns):
-            if (contents := contents_of(column)) == "levels":
-                self.levels[position] = column.values
+            if isinstance(column, Levels):
+                self.levels[position] = column
+            elif (contents := contents_of(column)) == "levels":
+                self.levels[position] = levels_of_array(column.values)
             elif contents == "times":
                 self.numbers[position], self.origins[position] = _since_first(column)
             else:
@@ -51,7 +58,12 @@ class DenseTable:
 
     def block(self, rows: Integers, columns: Integers) -> Floats:
         """Columns by rows."""
-        return self.numbers[np.ix_(columns, rows)]
+        if len(rows) < _LONG_LINE:
+            return self.numbers[np.ix_(columns, rows)]
+        block = np.empty((len(columns), len(rows)))
+        for line, column in zip(block, columns, strict=True):
+            self.numbers[column].take(rows, out=line, mode="clip")
+        return block
 
     def contrasts(self, groups: list[Integers]) -> tuple[Floats, Floats]:
         """Clusters by columns: the contrasts, and what decides between equal ones."""
@@ -66,8 +78,8 @@ class DenseTable:
             for position, values in enumerate(numbers):
                 contrasts[:, position] = contrast_of_numbers(values, codes, sizes)
                 shifts[:, position] = standardised_shift(values, codes, sizes)
-        for position, cells in self.levels.items():
-            contrasts[:, position] = contrast_of_levels(cells[rows], codes, sizes)
+        for position, levels in self.levels.items():
+            contrasts[:, position] = contrast_of_levels(levels.codes[rows], codes, sizes)
         return contrasts, shifts
 
 
@@ -78,7 +90,7 @@ class SparseTable:
         self.rows, self.n_rows = rows, len(rows)
         self.names: list[Hashable] = list(range(rows.n_columns))
         self.origins: dict[int, Any] = {}
-        self.levels: dict[int, NDArray[Any]] = {}
+        self.levels: dict[int, Levels] = {}
         others = rows.columns[(rows.values != 1) & (abs(rows.values) > 0)]
         flags = np.setdiff1d(rows.columns[rows.values == 1], others)
         self.flags: dict[int, type] = dict.fromkeys(flags.tolist(), int)
@@ -112,10 +124,31 @@ class SparseTable:
 
 
 def read_table(X: Data) -> DenseTable | SparseTable:
+    if is_frame(X) and X.shape[1] > 1 and X.shape[0]:
+        return _read_frame(X)
     if not is_sparse(X):
-        return DenseTable(as_columns(X)[0])
+        columns = as_columns(X)[0]
+        return DenseTable(columns, [column.name for column in columns])
     check_shape(X.shape, "X")
     return SparseTable(as_sparse_rows(X))
+
+
+def _read_frame(X: Data) -> DenseTable:
+    """Text and categories are numbered by the frame's library, and never become Python objects."""
+    from .._input.frames import as_column, open_frame
+
+    frame = open_frame(X)
+    columns: list[Column | Levels] = []
+    for name, series in zip(frame.columns, frame.iter_columns(), strict=True):
+        levels = levels_of_series(series.to_native())
+        if levels is not None and levels.distinct:
+            # Text may spell dates.
+            example = as_column(series[:1], name)._replace(values=np.array(levels.distinct, object))
+            if contents_of(example) == "levels":
+                columns.append(levels)
+                continue
+        columns.append(as_column(series, name))
+    return DenseTable(columns, frame.columns)
 
 
 def _in_order(groups: list[Integers]) -> tuple[Integers, Integers, Integers]:
