@@ -12,12 +12,17 @@ from sklearn import cluster, metrics
 from sklearn.feature_extraction.text import TfidfTransformer
 
 
-def documents(n_rows: int, n_words: int, n_topics: int = 30, seed: int = 0) -> tuple[Any, Any]:
-    """About 60 words a row by Zipf's law. A third of them follow the ranks of the row's topic."""
+def documents(
+    n_rows: int, n_words: int, n_topics: int = 30, seed: int = 0, n_stop_words: int = 0
+) -> tuple[Any, Any]:
+    """About 60 words a row by Zipf's law. A third of them follow the ranks of the row's topic.
+
+    Without the commonest hundred as stop words, two rows share less than one word.
+    """
     random = np.random.default_rng(seed)
     topics = random.choice(n_topics, n_rows, p=random.dirichlet(np.full(n_topics, 2.0)))
     rows = np.repeat(np.arange(n_rows), random.lognormal(4.05, 0.5, n_rows).astype(int) + 1)
-    shares = np.cumsum(1 / np.arange(3.0, n_words + 3))
+    shares = np.cumsum(1 / (np.arange(3.0, n_words + 3) + n_stop_words))
     ranks = np.searchsorted(shares, random.random(len(rows)) * shares[-1])
     shifts = random.integers(n_words, size=n_topics)[topics[rows]]
     words = random.permutation(n_words)[
@@ -40,8 +45,8 @@ def kmeans(n_clusters: int) -> timing.Comparison:
     )
 
 
-def silhouette(metric: str) -> timing.Comparison:
-    X, topics = documents(9000, 400_000)
+def silhouette(metric: str, n_stop_words: int = 0) -> timing.Comparison:
+    X, topics = documents(9000, 400_000, n_stop_words=n_stop_words)
     return timing.Comparison(
         lambda: cf.silhouette_score(X, topics, metric=metric),
         {"scikit-learn": lambda: metrics.silhouette_score(X, topics, metric=metric)},
@@ -56,6 +61,8 @@ TARGETS: list[tuple[str, float, Callable[[], timing.Comparison]]] = [
     ("k-means, 40,000 x 400,000, k = 100", 2, lambda: kmeans(100)),
     ("Silhouette, euclidean, 9,000 x 400,000", 3, lambda: silhouette("euclidean")),
     ("Silhouette, cosine, 9,000 x 400,000", 50, lambda: silhouette("cosine")),
+    ("Silhouette without stop words, euclidean", 4, lambda: silhouette("euclidean", 100)),
+    ("Silhouette without stop words, cosine", 50, lambda: silhouette("cosine", 100)),
 ]
 
 if __name__ == "__main__":

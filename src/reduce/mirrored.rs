@@ -11,7 +11,7 @@ use crate::matrix::blocks;
 use crate::memory::{self, Aligned, CACHE_LINE, prefetch};
 use crate::real::{Lanes, STRIP, load, padded, splat, store};
 use crate::reduce::add::add_scaled;
-use crate::reduce::tile::{WIDTH, sweep, width_for};
+use crate::reduce::tile::{WIDTH, sweep, width_of};
 use crate::reduce::triangle::{Block, Schedule, SumTable};
 use crate::source::Panel;
 use crate::transpose::transpose;
@@ -174,7 +174,7 @@ impl<T: Real> Pass<'_, T> {
         rows: Range<usize>,
         columns: Range<usize>,
     ) -> Result<()> {
-        blocks(columns, width_for::<T>(self.panel.cost())).try_for_each(|part| {
+        blocks(columns, width_of(self.panel)).try_for_each(|part| {
             let strips = &mut square[part.start % SIDE / STRIP..][..padded(part.len()) / STRIP];
             sweep(self.panel, Objects::List(&self.order[rows.clone()]), part, self.exec, |tile| {
                 for (row, values) in tile.rows() {

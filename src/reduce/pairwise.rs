@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use crate::exec::SCALAR;
 use crate::matrix::blocks;
 use crate::real::padded;
-use crate::reduce::tile::{sweep, width_for};
+use crate::reduce::tile::{sweep, width_of};
 use crate::source::MAX_ROWS;
 use crate::transpose::{MAX_LANES, transpose};
 use crate::{Exec, Objects, Real, Result, Scale, Source, error::ensure, memory};
@@ -65,7 +65,7 @@ pub(crate) fn fill_matrix<T: Real>(
     let least_height = if source.cost() >= MIRRORED_COST { MAX_ROWS } else { 1 };
     // A band of about 2 MB, one huge page, so that two threads do not wait for the same page fault.
     let height = padded(((1 << 18) / n_columns).max(least_height).min(rows.len() / 8).max(1));
-    let width = width_for::<T>(source.cost());
+    let width = width_of(&*panel);
     let work = matrix.len() * (source.cost() + 16);
     let bands = blocks(0..rows.len(), height).zip(matrix.chunks_mut(height * n_columns));
     exec.for_each(work, bands, |(positions, band)| {
@@ -114,7 +114,7 @@ fn mirror<T: Real>(
     })
 }
 
-fn copy_scaled<T: Real>(values: &[T], unit: Scale, target: &mut [T], exec: &Exec) {
+pub(super) fn copy_scaled<T: Real>(values: &[T], unit: Scale, target: &mut [T], exec: &Exec) {
     if unit == Scale(0) {
         return target.copy_from_slice(values);
     }

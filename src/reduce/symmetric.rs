@@ -11,7 +11,7 @@ use crate::memory::{self, Aligned};
 use crate::partition::Groups;
 use crate::real::{load, padded, splat, store, vectors};
 use crate::reduce::add::add_scaled;
-use crate::reduce::tile::{Scratch, WIDTH, sweep, width_for};
+use crate::reduce::tile::{Scratch, WIDTH, sweep, width_of};
 use crate::reduce::triangle::{Block, MAX_ENTRIES, Schedule, SumTable};
 use crate::source::Panel;
 use crate::weights::Weights;
@@ -134,7 +134,7 @@ struct Pass<'a, T> {
 impl<T: Real> Pass<'_, T> {
     fn leaf(&self, rows: Option<&mut Block>, columns: &mut Block) -> Result<()> {
         let Block { positions, sums } = columns;
-        let width = width_for::<T>(self.panel.cost());
+        let width = width_of(self.panel);
         if let Some(rows) = rows {
             return blocks(positions.clone(), width).try_for_each(|part| {
                 self.add(rows.positions.clone(), RowSums::Block(rows.sums), part, sums)

@@ -49,6 +49,11 @@ pub(crate) fn width_for<T>(cost: usize) -> usize {
     (1 << (PANEL_BYTES / (cost * size_of::<T>())).max(STRIP).ilog2()).min(WIDTH)
 }
 
+/// The same for a panel of any kind.
+pub(crate) fn width_of<T>(panel: &dyn Panel<T>) -> usize {
+    if panel.is_an_index() { WIDTH } else { width_for::<T>(panel.cost()) }
+}
+
 /// Hands `reduce` the tiles from `rows` to at most [`WIDTH`] `columns` of a panel, in row order.
 pub(crate) fn sweep<T: Real>(
     panel: &dyn Panel<T>,

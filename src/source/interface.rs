@@ -75,4 +75,9 @@ pub trait Panel<T>: Send + Sync {
 
     /// The work of one pair.
     fn cost(&self) -> usize;
+
+    /// Whether a row takes as long to meet a few of its objects as to meet a whole block of them.
+    fn is_an_index(&self) -> bool {
+        false
+    }
 }

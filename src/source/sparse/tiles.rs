@@ -56,6 +56,10 @@ impl<T: Real> Panel<T> for SparsePanel<'_, T> {
         self.points.cost()
     }
 
+    fn is_an_index(&self) -> bool {
+        true
+    }
+
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
         for (row, line) in rows.iter().zip(tile.chunks_exact_mut(padded(columns.len()))) {
             let (distances, padding) = line.split_at_mut(columns.len());
