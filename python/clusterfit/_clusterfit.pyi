@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from ._types import Floats, Integers
 
 __all__ = [
+    "MOST_BYTE_COLUMNS",
     "OPTIMISED",
     "VERSION",
     "Adjacency",
@@ -16,6 +17,8 @@ __all__ = [
     "Source",
     "SparseCenters",
     "available_threads",
+    "byte_distances",
+    "byte_source",
     "cached",
     "callable_source",
     "cap_simd",
@@ -24,6 +27,7 @@ __all__ = [
     "cross_source",
     "cut",
     "dense_clusters",
+    "dense_distances",
     "dense_source",
     "distances",
     "divide",
@@ -58,6 +62,7 @@ __all__ = [
     "sparse_source",
     "stored_source",
     "sums",
+    "tidy_structure",
     "to_row_major",
     "unfit_centers",
     "valleys",
@@ -122,9 +127,24 @@ def dense_source(
     metric: _Metric,
     purpose: str = "any",
 ) -> Source: ...
+def dense_distances(
+    values: Floats, others: Floats | None, *, n_columns: int, metric: _Metric, out: Floats
+) -> None: ...
 def check_finite(values: Floats, *, n_columns: int) -> None: ...
 def stored_source(values: Floats, *, n_columns: int | None) -> Source: ...
 def matrix_rounding(values: Floats) -> float: ...
+
+# bytes.rs
+
+MOST_BYTE_COLUMNS: Final[int]
+_Bytes: TypeAlias = NDArray[np.uint8]
+
+def byte_source(
+    values: _Bytes, others: _Bytes | None = None, *, n_columns: int, dtype: str, metric: str
+) -> Source: ...
+def byte_distances(
+    values: _Bytes, others: _Bytes | None, *, n_columns: int, dtype: str, metric: str, out: Floats
+) -> None: ...
 
 # centers.rs
 
@@ -157,7 +177,12 @@ def sparse_metrics() -> list[str]: ...
 @final
 class SparseCenters:
     def __new__(cls, table: _Table, *, n_columns: int, metric: str) -> Self: ...
+    def distances(self, table: _Table, out: Floats) -> bool: ...
     def nearest(self, table: _Table) -> Integers: ...
+
+def tidy_structure(
+    starts: NDArray[np.int32], columns: NDArray[np.int32], *, n_columns: int
+) -> list[Integers] | None: ...
 
 # distances.rs
 

@@ -17,8 +17,8 @@ pub(super) struct Progress {
 
 /// 1 for all but wide rows under straight-line distances, for which it falls with their width.
 pub(super) fn narrowness<T: Real>(source: &dyn Source<T>) -> f64 {
-    let straight = source.as_points().filter(|points| points.is_straight());
-    straight.map_or(1.0, |points| (NARROW_FEATURES / points.n_features as f64).min(1.0))
+    let straight = source.as_points().filter(|points| points.formula.is_straight());
+    straight.map_or(1.0, |points| (NARROW_FEATURES / points.n_columns as f64).min(1.0))
 }
 
 pub(super) fn check_options(n_clusters: usize, n_init: Option<usize>, n_rows: usize) -> Result<()> {

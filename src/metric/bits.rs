@@ -45,9 +45,16 @@ pub(super) fn overlap<T: Real, S: Simd>(
 ) -> (Lanes<T, S>, Lanes<T, S>) {
     // From this value up, the low bits of a float count in ones.
     let shift = splat(simd, T::narrow((1_u64 << T::MANTISSA_BITS) as f64));
-    let mut both = shift.to_bits();
+    let mut both = bits::<T, S>(shift);
     for (&word, line) in row[1..].iter().zip(&strip[1..]) {
-        both += (load(simd, line, lane).to_bits() & splat(simd, word).to_bits()).count_ones();
+        both +=
+            (bits::<T, S>(load(simd, line, lane)) & bits::<T, S>(splat(simd, word))).count_ones();
     }
-    (Lanes::<T, S>::from_bits(both) - shift, load(simd, &strip[0], lane) + row[0])
+    (both.bitcast::<Lanes<T, S>>() - shift, load(simd, &strip[0], lane) + row[0])
+}
+
+/// The library's own `to_bits` is not always inlined, and then costs ten times the loop.
+#[inline(always)]
+fn bits<T: Real, S: Simd>(values: Lanes<T, S>) -> <Lanes<T, S> as SimdFloat<S>>::Bits {
+    values.bitcast()
 }

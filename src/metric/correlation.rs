@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::formula::{About, Columns, Formula, Geometry, Options, Prepared, Shared, Unit};
-use super::kernel::Job;
+use super::kernel::{Job, Unpacked};
 use super::normalise::normalised;
 use super::sqeuclidean::Squared;
 use super::table::Table;
@@ -21,6 +21,10 @@ struct Correlation;
 impl<T: Real> Formula<T> for Correlation {
     fn fill(&self, job: Job<T>, exec: &Exec) {
         Squared.fill(job, exec);
+    }
+
+    fn fill_unpacked(&self, job: Unpacked<T>, exec: &Exec) -> bool {
+        Squared.fill_unpacked(job, exec)
     }
 
     fn geometry(&self) -> Geometry {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::formula::{About, Columns, Formula, Geometry, Options, Shared, Unit};
-use super::kernel::{Fold, Job};
+use super::kernel::{Fold, Job, Unpacked};
 use super::norm::Norm;
 use super::root::multiplied_root;
 use super::sqeuclidean::Squared;
@@ -36,6 +36,10 @@ impl Fold for Euclidean {
 impl<T: Real> Formula<T> for Euclidean {
     fn fill(&self, mut job: Job<T>, exec: &Exec) {
         dispatch!(exec.level, simd => job.fold(simd, *self));
+    }
+
+    fn fill_unpacked(&self, mut job: Unpacked<T>, exec: &Exec) -> bool {
+        dispatch!(exec.level, simd => job.fold(simd, *self))
     }
 
     fn geometry(&self) -> Geometry {

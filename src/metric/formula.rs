@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::kernel::Job;
+use super::kernel::{Job, Unpacked};
 use super::table::Table;
 use crate::{Exec, Real, Result, Scale, error::ensure};
 
@@ -84,7 +84,18 @@ pub(crate) trait Formula<T: Real>: Send + Sync {
     /// Computes one tile from prepared rows.
     fn fill(&self, job: Job<T>, exec: &Exec);
 
+    /// Computes the same values from one row to rows that are not packed, if it has a way to.
+    #[cfg_attr(not(feature = "python"), expect(dead_code))]
+    fn fill_unpacked(&self, _job: Unpacked<T>, _exec: &Exec) -> bool {
+        false
+    }
+
     fn geometry(&self) -> Geometry;
+
+    /// Whether it is the straight-line distance or its square, in whatever form it holds rows.
+    fn is_straight(&self) -> bool {
+        matches!(self.geometry(), Geometry::Euclidean | Geometry::Squared)
+    }
 
     /// Whether rows are only brought to length one, as the centres of k-means then are.
     fn is_spherical(&self) -> bool {

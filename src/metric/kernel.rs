@@ -1,14 +1,15 @@
-//! Packed coordinates, and the two loops that turn them into tiles.
+//! Packed coordinates, and the loops that turn them into tiles.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
 use crate::exec::SCALAR;
+use crate::memory::prefetch;
 use crate::real::{Lanes, load, splat, store, vectors};
 use crate::real::{STRIP, padded};
 use crate::runtime::pages::Pages;
-use crate::transpose::transpose;
+use crate::transpose::{MAX_LANES, transpose, transposed};
 use crate::{Exec, Real, Result};
 
 /// From so many features on, the loop over them outweighs all else that a pair costs.
@@ -189,5 +190,55 @@ impl<T: Real> Job<'_, '_, T> {
                 }
             }
         }
+    }
+}
+
+/// The operands and the destination of the dissimilarities from one row to others, which are read
+/// once and so are not worth packing.
+pub(crate) struct Unpacked<'a, T> {
+    pub row: &'a [T],
+    /// Row-major.
+    pub others: &'a [T],
+    /// What will be read next, which is fetched meanwhile.
+    pub coming: &'a [u8],
+    pub distances: &'a mut [T],
+}
+
+impl<T: Real> Unpacked<'_, T> {
+    /// Transposes squares of values in registers, and takes the steps of [`Job::fold`] in the same
+    /// order. Returns `false` if the rows do not fill a square.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
+    pub fn fold<S: Simd, F: Fold>(&mut self, simd: S, formula: F) -> bool {
+        let (lanes, n_features) = (Lanes::<T, S>::LEN, self.row.len());
+        let (count, zero, mut fetched) = (self.others.len() / n_features, splat(simd, T::ZERO), 0);
+        let coming = self.coming;
+        if n_features < lanes || count < lanes {
+            return false;
+        }
+        // At the edges, the last squares overlap those before.
+        for first in (0..count).step_by(lanes).map(|first| first.min(count - lanes)) {
+            let mut rows: [&[T]; MAX_LANES] = [&[]; MAX_LANES];
+            for lane in 0..lanes {
+                rows[lane] = &self.others[(first + lane) * n_features..][..n_features];
+            }
+            let mut total = zero;
+            for next in (0..n_features).step_by(lanes) {
+                let (start, mut square) = (next.min(n_features - lanes), [zero; MAX_LANES]);
+                for lane in 0..lanes {
+                    square[lane] = load(simd, rows[lane], start);
+                    prefetch(coming, fetched);
+                    fetched += lanes * size_of::<T>();
+                }
+                let (square, row) = (transposed::<T, S>(square), &self.row[start..][..lanes]);
+                for feature in 0..lanes {
+                    if start + feature >= next {
+                        total = F::step(total, splat(simd, row[feature]), square[feature]);
+                    }
+                }
+            }
+            store::<T, S>(formula.finish(total), self.distances, first);
+        }
+        true
     }
 }

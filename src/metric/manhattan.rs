@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::formula::{About, Columns, Formula, Geometry, Options, Shared, Unit};
-use super::kernel::{Fold, Job};
+use super::kernel::{Fold, Job, Unpacked};
 
 use crate::{Exec, Real, Result};
 
@@ -29,6 +29,10 @@ impl Fold for Manhattan {
 impl<T: Real> Formula<T> for Manhattan {
     fn fill(&self, mut job: Job<T>, exec: &Exec) {
         dispatch!(exec.level, simd => job.fold(simd, *self));
+    }
+
+    fn fill_unpacked(&self, mut job: Unpacked<T>, exec: &Exec) -> bool {
+        dispatch!(exec.level, simd => job.fold(simd, *self))
     }
 
     fn geometry(&self) -> Geometry {

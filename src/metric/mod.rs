@@ -3,6 +3,8 @@
 //! [`Formula`]: formula::Formula
 
 mod bits;
+#[cfg(feature = "python")]
+pub(crate) mod bytes;
 pub(crate) mod dot;
 pub(crate) mod formula;
 pub(crate) mod kernel;
@@ -12,6 +14,7 @@ pub(crate) mod power;
 mod root;
 pub(crate) mod table;
 mod weighted;
+pub(crate) mod words;
 
 use formula::{About, Options, Shared};
 

@@ -11,6 +11,7 @@ use crate::{Exec, Matrix, Real, Result, memory};
 /// In roundings: how far from 1 the squared length of a row that others normalised may be. Such rows
 /// change a distance by that share at most, which is less than summing it does.
 const UNIT_SLACK: f64 = 8.0;
+pub(super) const NO_DIRECTION: &str = "is all zero, so its cosine is undefined";
 
 /// The rows at length one, after subtracting each row's mean if `centred`.
 pub(super) fn normalised<'a, T: Real>(
@@ -40,11 +41,8 @@ pub(super) fn normalised<'a, T: Real>(
     for (task, flat) in first_flat_rows.into_iter().enumerate() {
         if let Some(row) = flat.map(|row| task * table.rows_per_task() + row) {
             table.check_finite(exec)?;
-            let fault = if centred {
-                "is constant, so its correlation is undefined"
-            } else {
-                "is all zero, so its cosine is undefined"
-            };
+            let fault =
+                if centred { "is constant, so its correlation is undefined" } else { NO_DIRECTION };
             return Err(table.bad_row(row, fault));
         }
     }
@@ -56,7 +54,7 @@ fn have_length_one<T: Real>(table: Table<T>, exec: &Exec) -> Result<bool> {
     let Matrix { values, n_columns } = table.matrix;
     let are_unit = |values: &[T]| {
         dispatch!(exec.level, simd => {
-            values.chunks_exact(n_columns).all(#[inline(always)] |row| unit_factor(simd, row) == Some(1.0))
+            values.chunks_exact(n_columns).all(#[inline(always)] |row| unit_factor::<T>(sum::<T, _, true>(simd, row)) == Some(1.0))
         })
     };
     let tasks = values.chunks(table.rows_per_task() * n_columns);
@@ -64,16 +62,24 @@ fn have_length_one<T: Real>(table: Table<T>, exec: &Exec) -> Result<bool> {
     Ok(are_unit(&values[..n_columns]) && !every()?.contains(&false))
 }
 
-/// The power of two, if any, that brings a row as near to length one as rounding it anew would.
+/// The power of two, if any, that brings a row of this squared length as near to length one as
+/// rounding it anew would.
 #[inline(always)]
-fn unit_factor<T: Real, S: Simd>(simd: S, row: &[T]) -> Option<f64> {
-    let square = sum::<T, S, true>(simd, row);
+fn unit_factor<T: Real>(square: f64) -> Option<f64> {
     // The bits of the nearest power of two.
     let bits = (square.to_bits() + (1 << 51)) >> 52;
     let power = f64::from_bits(bits << 52);
     let is_near = (square - power).abs() <= UNIT_SLACK * T::EPSILON * power;
     // Odd bits are even exponents. Squares of smaller values lose digits.
     (is_near && bits % 2 == 1 && (123..2000).contains(&bits)).then(|| power.sqrt().recip())
+}
+
+/// What brings a row to length one in one multiplication, if that is exact enough.
+#[inline(always)]
+fn direct_factor<T: Real>(square: f64) -> Option<f64> {
+    // The squares of `f32` values are in range, and rounding to `f32` hides the factor's own error.
+    let has_spare_digits = size_of::<T>() < size_of::<f64>() && square.is_normal();
+    unit_factor::<T>(square).or(has_spare_digits.then(|| square.sqrt().recip()))
 }
 
 /// Writes one normalised row, or returns `false` if it has no direction or is not finite.
@@ -85,7 +91,7 @@ fn normalise<T: Real, S: Simd>(
     work: &mut [f64],
     target: &mut [T],
 ) -> bool {
-    if !centred && let Some(factor) = unit_factor(simd, row) {
+    if !centred && let Some(factor) = direct_factor::<T>(sum::<T, S, true>(simd, row)) {
         target
             .iter_mut()
             .zip(row)
@@ -131,11 +137,11 @@ fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {
 fn sum<T: Real, S: Simd, const SQUARES: bool>(simd: S, values: &[T]) -> f64 {
     let ((runs, rest), mut totals) = (values.as_chunks::<RUN>(), [f64x8::splat(simd, 0.0); 2]);
     for run in runs {
-        for (total, values) in totals.iter_mut().zip(run.as_chunks::<8>().0) {
+        for (half, total) in totals.iter_mut().enumerate() {
             let values = f64x8::from_fn(
                 simd,
                 #[inline(always)]
-                |lane| values[lane].wide(),
+                |lane| run[8 * half + lane].wide(),
             );
             *total += if SQUARES { values * values } else { values };
         }

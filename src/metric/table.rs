@@ -14,13 +14,20 @@ pub(crate) struct Table<'a, T> {
     pub matrix: Matrix<'a, T>,
 }
 
+impl<T> Table<'_, T> {
+    pub fn rows_per_task(&self) -> usize {
+        VALUES_PER_TASK.div_ceil(self.matrix.n_columns)
+    }
+
+    /// The error for a row that a metric cannot take. `fault` continues "row 3 of X".
+    pub fn bad_row(&self, row: usize, fault: &'static str) -> Error {
+        Error::BadRow { table: self.name, row, fault }
+    }
+}
+
 impl<T: Real> Table<'_, T> {
     pub fn rows(&self) -> impl Iterator<Item = (usize, &[T])> {
         self.matrix.values.chunks_exact(self.matrix.n_columns).enumerate()
-    }
-
-    pub fn rows_per_task(&self) -> usize {
-        VALUES_PER_TASK.div_ceil(self.matrix.n_columns)
     }
 
     /// Names the first cell that is `refused`.
@@ -62,11 +69,6 @@ impl<T: Real> Table<'_, T> {
         let n_columns = self.matrix.n_columns;
         ensure!(count == n_columns, "got {count} column weights for {n_columns} columns");
         Ok(())
-    }
-
-    /// The error for a row that a metric cannot take. `fault` continues "row 3 of X".
-    pub fn bad_row(&self, row: usize, fault: &'static str) -> Error {
-        Error::BadRow { table: self.name, row, fault }
     }
 }
 

@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use numpy::{Element, PyArray1, PyArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::arrays::{Array, with_floats};
+use super::distances::{Out, fill_between};
 use super::errors::choose;
 use super::registries::Chosen;
 use super::runtime::run;
 use super::source::{Checked, Data, Kind};
 use crate::metric::table::Table;
+use crate::reduce::lopsided::fill_lopsided;
 use crate::source::Purpose;
 use crate::{Matrix, Points, Real, Source};
 
@@ -54,8 +56,7 @@ fn checked<T: Real + Element>(
 ) -> PyResult<Checked<T>> {
     let others = others.map(|others| others.cast::<PyArray1<T>>()).transpose()?;
     let (x, y) = (values.try_readonly()?, others.map(|y| y.try_readonly()).transpose()?);
-    let matrix = |values| PyResult::Ok(Matrix::new(values, n_columns)?);
-    let (x, y) = (matrix(x.as_slice()?)?, y.as_ref().map(|y| matrix(y.as_slice()?)).transpose()?);
+    let (x, y) = matrices(&x, &y, n_columns)?;
     let points = run(values.py(), |exec| Points::prepare(x, y, metric.formula()?, purpose, exec))?;
     let tables = points.tables.map(|table| match table {
         Cow::Owned(values) => Cow::Owned(values),
@@ -73,6 +74,56 @@ fn checked<T: Real + Element>(
             coordinate_unit,
             unfit_centers,
         })),
+    })
+}
+
+/// A source of points that borrow nothing.
+pub fn owned_source(points: Points<'static, f64>) -> Data {
+    Checked { arrays: Vec::new(), kind: Box::new(Dense(points)) }.into()
+}
+
+/// One or two flat arrays as tables.
+pub fn matrices<'a, U: Element>(
+    x: &'a PyReadonlyArray1<U>,
+    y: &'a Option<PyReadonlyArray1<U>>,
+    n_columns: usize,
+) -> PyResult<(Matrix<'a, U>, Option<Matrix<'a, U>>)> {
+    let matrix =
+        |array: &'a PyReadonlyArray1<U>| PyResult::Ok(Matrix::new(array.as_slice()?, n_columns)?);
+    Ok((matrix(x)?, y.as_ref().map(matrix).transpose()?))
+}
+
+/// Fills `out` with the distances from the rows of `values` to those of `others`, or to their own.
+#[pyfunction]
+#[pyo3(signature = (values, others, *, n_columns, metric, out))]
+pub fn dense_distances(
+    values: &Bound<PyAny>,
+    others: Option<&Bound<PyAny>>,
+    n_columns: usize,
+    metric: Chosen,
+    out: &Bound<PyAny>,
+) -> PyResult<()> {
+    with_floats!(values => {
+        let others = others.map(|others| others.extract()).transpose()?;
+        fill(values.try_readonly()?, others, n_columns, &metric, out.extract()?)
+    })
+}
+
+fn fill<T: Real + Element>(
+    values: PyReadonlyArray1<T>,
+    others: Option<PyReadonlyArray1<T>>,
+    n_columns: usize,
+    metric: &Chosen,
+    mut out: Out<T>,
+) -> PyResult<()> {
+    let ((x, y), matrix) = (matrices(&values, &others, n_columns)?, out.as_slice_mut()?);
+    run(values.py(), |exec| {
+        let (tables, formula) = ([x, y.unwrap_or(x)], metric.formula()?);
+        if fill_lopsided(tables, &formula, &|table| formula.prepare(table, exec), matrix, exec)? {
+            return Ok(());
+        }
+        let points = Points::prepare(x, y, formula, Purpose::Distances, exec)?;
+        fill_between(&points, x.n_rows(), matrix, exec)
     })
 }
 

@@ -5,10 +5,24 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Selection};
 use super::source::{Data, with_checked, with_source};
-use crate::Scale;
 use crate::reduce::pairwise::fill_matrix;
 use crate::reduce::sums::sums_to;
 use crate::weights::Weights;
+use crate::{Exec, Objects, Real, Result, Scale, Source};
+
+pub type Out<'py, T> = numpy::PyReadwriteArray1<'py, T>;
+
+/// From the first `n_rows` objects to the others, or to themselves if there are no others.
+pub fn fill_between<T: Real>(
+    source: &dyn Source<T>,
+    n_rows: usize,
+    matrix: &mut [T],
+    exec: &Exec,
+) -> Result<()> {
+    let count = source.n_objects();
+    let columns = Objects::Span(if count > n_rows { n_rows } else { 0 }, count);
+    fill_matrix(source, Objects::all(n_rows), columns, source.unit(), matrix, exec)
+}
 
 /// Fills `out`. `in_unit` leaves the distances in the source's own unit.
 #[pyfunction]

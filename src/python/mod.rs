@@ -7,6 +7,7 @@
 #![allow(clippy::too_many_arguments, reason = "they are the keywords of Python functions")]
 
 mod arrays;
+mod bytes;
 mod cached;
 mod callable;
 mod centers;
@@ -38,6 +39,8 @@ mod zone;
 #[pyo3::pymodule(gil_used = false)]
 mod _clusterfit {
     #[pymodule_export]
+    use super::bytes::{byte_distances, byte_source};
+    #[pymodule_export]
     use super::cached::cached;
     #[pymodule_export]
     use super::callable::callable_source;
@@ -46,7 +49,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::cross::cross_source;
     #[pymodule_export]
-    use super::dense::{check_finite, dense_source};
+    use super::dense::{check_finite, dense_distances, dense_source};
     #[pymodule_export]
     use super::distances::{distances, sums};
     #[pymodule_export]
@@ -82,7 +85,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::source::Data;
     #[pymodule_export]
-    use super::sparse::{SparseCenters, sparse_metrics, sparse_source};
+    use super::sparse::{SparseCenters, sparse_metrics, sparse_source, tidy_structure};
     #[pymodule_export]
     use super::stored::{matrix_rounding, stored_source};
     #[pymodule_export]
@@ -94,6 +97,8 @@ mod _clusterfit {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MOST_BYTE_COLUMNS: usize = crate::metric::bytes::MOST_COLUMNS;
     #[pymodule_export]
     const OPTIMISED: bool = !cfg!(debug_assertions);
 }

@@ -8,13 +8,14 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Numbers, signed, with_floats};
 use super::dense::PURPOSES;
+use super::distances::Out;
 use super::errors::choose;
 use super::runtime::run;
 use super::source::{Checked, Data, Kind};
-use crate::reduce::sparse::nearest;
+use crate::reduce::sparse::{distances, nearest};
 use crate::source::Purpose;
-use crate::source::sparse::{InvertedIndex, MEASURES};
-use crate::{Matrix, Objects, Real, Source, SparseMatrix, SparsePoints, memory};
+use crate::source::sparse::{InvertedIndex, MEASURES, check_structure};
+use crate::{Matrix, Objects, Real, Scale, Source, SparseMatrix, SparsePoints, memory};
 
 impl<T: Real> Kind<T> for SparsePoints<T> {
     fn source<'a>(&'a self, _: &[&'a [T]]) -> Box<dyn Source<T> + 'a> {
@@ -106,6 +107,13 @@ impl SparseCenters {
         })
     }
 
+    /// Fills `out`, rows by centres. `table` and `out` have the centres' float type. Returns `false`
+    /// instead if the centres had to be rescaled, since ordinary rows could then overflow or vanish.
+    fn distances(&self, table: Table, out: &Bound<PyAny>) -> PyResult<bool> {
+        let values = &table.0;
+        with_floats!(values => self.measure(&table, &values.try_readonly()?, out.extract()?))
+    }
+
     /// For each row, the position of the nearest centre. `table` has the centres' float type.
     fn nearest<'py>(&self, table: Table<'py>) -> PyResult<Array<'py, isize>> {
         let values = &table.0;
@@ -114,13 +122,32 @@ impl SparseCenters {
 }
 
 impl SparseCenters {
+    fn points<T: Real>(&self) -> PyResult<&SparsePoints<T>> {
+        let points = self.points.downcast_ref();
+        points.ok_or_else(|| PyTypeError::new_err("the centres have another type"))
+    }
+
+    fn measure<T: Real + Element>(
+        &self,
+        table: &Table,
+        values: &PyReadonlyArray1<T>,
+        mut out: Out<T>,
+    ) -> PyResult<bool> {
+        let (points, out) = (self.points::<T>()?, out.as_slice_mut()?);
+        let matrix = table.matrix(values, points.n_features)?;
+        if points.coordinate_unit != Scale(0) {
+            return Ok(false);
+        }
+        run(values.py(), |exec| distances(&points.alike(matrix, exec)?, &self.index, out, exec))?;
+        Ok(true)
+    }
+
     fn label<T: Real + Element>(
         &self,
         table: &Table,
         values: &PyReadonlyArray1<T>,
     ) -> PyResult<Vec<usize>> {
-        let points = self.points.downcast_ref::<SparsePoints<T>>();
-        let points = points.ok_or_else(|| PyTypeError::new_err("the centres have another type"))?;
+        let points = self.points::<T>()?;
         let matrix = table.matrix(values, points.n_features)?;
         run(values.py(), |exec| {
             let rows = points.alike(matrix, exec)?;
@@ -133,4 +160,20 @@ impl SparseCenters {
 #[pyfunction]
 pub fn sparse_metrics() -> Vec<&'static str> {
     MEASURES.iter().map(|entry| entry.0).collect()
+}
+
+/// SciPy's `indptr` and `indices` as `intp`, or `None` if they are faulty or the columns of some
+/// row do not rise.
+#[pyfunction]
+#[pyo3(signature = (starts, columns, *, n_columns))]
+pub fn tidy_structure<'py>(
+    starts: PyReadonlyArray1<'py, i32>,
+    columns: PyReadonlyArray1<'py, i32>,
+    n_columns: usize,
+) -> PyResult<Option<[Array<'py, isize>; 2]>> {
+    let py = starts.py();
+    let widened = |numbers: &[i32]| memory::collect(numbers.iter().map(|&number| number as usize));
+    let (starts, columns) = (widened(starts.as_slice()?)?, widened(columns.as_slice()?)?);
+    let is_tidy = check_structure(&starts, &columns, n_columns).is_ok();
+    Ok(is_tidy.then(|| [signed(py, starts), signed(py, columns)]))
 }

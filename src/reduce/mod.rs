@@ -8,6 +8,8 @@ pub(crate) mod disjoint;
 pub(crate) mod fitted;
 mod from_centroid;
 mod fused;
+#[cfg(feature = "python")]
+pub(crate) mod lopsided;
 pub(crate) mod medoid;
 mod mirrored;
 mod moments;

@@ -199,3 +199,26 @@ pub(crate) fn nearest<T: Real>(
     )?;
     Ok((labels, distances))
 }
+
+/// Writes the distances from all `points` to all `centers` into a row-major `matrix`.
+#[cfg(feature = "python")]
+pub(crate) fn distances<T: Real>(
+    points: &SparsePoints<T>,
+    centers: &InvertedIndex,
+    matrix: &mut [T],
+    exec: &Exec,
+) -> Result<()> {
+    use crate::Source;
+
+    let (n_rows, n_centers) = (points.n_objects(), centers.rows.len());
+    ensure!(matrix.len() == n_rows * n_centers, "the result needs {n_rows} x {n_centers} values");
+    let tasks = matrix.chunks_mut(ROWS_PER_TASK * n_centers).enumerate();
+    exec.for_each(n_rows * points.lookup_cost(n_centers), tasks, |(task, band)| {
+        let mut line = memory::zeroed(n_centers)?;
+        for (row, target) in (task * ROWS_PER_TASK..).zip(band.chunks_mut(n_centers)) {
+            centers.distances(&points.row(row), 0, &mut line, exec);
+            super::pairwise::copy_scaled(&line, points.unit(), target, exec);
+        }
+        Ok(())
+    })
+}

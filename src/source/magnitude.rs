@@ -25,7 +25,7 @@ pub(super) fn unit_for<T: Real>(
 }
 
 /// Refuses a cell, such as a no-data value, that forces a unit in which other rows seem equal.
-pub(super) fn check_resolved<T: Real>(
+pub(crate) fn check_resolved<T: Real>(
     tables: &[Table<T>],
     formula: &dyn Formula<T>,
     unit: Scale,

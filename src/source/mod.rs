@@ -32,6 +32,8 @@ pub(crate) use dense::PointPanel;
 pub use function::with_distance;
 pub use interface::Source;
 pub(crate) use interface::{MAX_ROWS, Panel};
+#[cfg(feature = "python")]
+pub(crate) use magnitude::check_resolved;
 pub(crate) use magnitude::rescaled;
 pub use points::Points;
 pub(crate) use points::Purpose;

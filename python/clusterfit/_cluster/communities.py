@@ -19,7 +19,7 @@ from .._progress import core_progress
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState
 from .nearest_row import NearestRowResult
-from .neighbors import NeighborsResult, find_neighbors, keep_all
+from .neighbors import NeighborsResult, find_neighbors
 from .resolution import most_stable, resolutions_for
 
 _N_NEIGHBORS = 15
@@ -120,7 +120,7 @@ def communities(
         else:
             data = read(X, chosen)
             count = count or max(min(_N_NEIGHBORS, data.n_rows // 4), 1)
-            (indices, distances), reference = find_neighbors(data, count), keep_all(data)
+            (indices, distances), reference = find_neighbors(data, count), data.keep_all()
         originals = _originals(indices, distances, data)
         if given is None:
             resolutions = resolutions_for(len(indices))

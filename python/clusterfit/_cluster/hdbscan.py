@@ -16,7 +16,6 @@ from .._progress import core_progress
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, MetricLike
 from .nearest_row import NearestRowResult
-from .neighbors import keep_all
 
 
 @saved_as(
@@ -140,7 +139,7 @@ def hdbscan(
         labels=found.labels,
         probabilities=found.probabilities,
         tree=np.column_stack(tree),
-        _reference=keep_all(data),
+        _reference=data.keep_all(),
         _novelty=keep_members(data, found.labels),
         _reaches=found.reaches,
     )
@@ -165,7 +164,7 @@ class DenseClusters(NamedTuple):
 
 def reachability_tree(data: Dataset, min_samples: int, alpha: float = 1.0) -> ReachabilityTree:
     """`min_samples` counts the row itself, so that 1 gives the tree of the plain distances."""
-    ends, lengths = core.reachability_tree(data.source, min_samples=min_samples, alpha=alpha)
+    ends, lengths = core.reachability_tree(data.pair_source, min_samples=min_samples, alpha=alpha)
     return ReachabilityTree(ends.reshape(-1, 2), lengths)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -70,9 +70,14 @@ class KMeansResult(CenterResult):
 
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each centre."""
+        return self._unsquared.distances(X)
+
+    @cached_property
+    def _unsquared(self) -> Reference:
+        """Kept, since it indexes the centres for sparse rows."""
         kind = self._reference.kind
         kind = replace(kind, metric=EUCLIDEAN) if kind.metric.has_means else kind
-        return Reference(kind, self.centers).distances(X)
+        return Reference(kind, self.centers)
 
     def _losses(self, X: Data) -> Floats:
         """What each row adds to the inertia, for each unit of its weight."""

@@ -139,7 +139,8 @@ def fit_kmedoids(
 ) -> KMedoidsResult:
     """`kmedoids`, for arguments that are checked already."""
     found: Any = core.kmedoids(
-        data.source,
+        # The medoids of whole clusters come faster from coordinates.
+        data.source if method == "alternate" else data.pair_source,
         n_clusters,
         method=method,
         init=init,

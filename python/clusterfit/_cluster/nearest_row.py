@@ -26,5 +26,5 @@ class NearestRowResult(Predictor):
     def _nearest(self, X: Data) -> tuple[Integers, Floats]:
         """The label of each row's nearest fitted row, and the distance to that."""
         reference = self._reference.suited_to(X)
-        indices, distances = nearest_kept(reference, reference.read(X), 1)
+        indices, distances = nearest_kept(reference, reference.kind.read_compact(X), 1)
         return self.labels[indices[:, 0]], distances[:, 0]

@@ -79,26 +79,22 @@ def neighbors(
     count, data = as_count(n_neighbors, "n_neighbors"), read(X, as_metric(metric, p, **options))
     with core_progress(progress):
         if queries is None:
-            return NeighborsResult(*find_neighbors(data, count), keep_all(data))
+            return NeighborsResult(*find_neighbors(data, count), data.keep_all())
         # X is checked first and alone, so that a later fault is that of the queries.
-        _ = data.source
-        reference = keep_all(data).suited_to(queries)
+        _ = data.pair_source
+        reference = data.keep_all().suited_to(queries)
         try:
-            found = nearest_kept(reference, reference.kind.read(queries, "queries"), count)
+            found = nearest_kept(reference, reference.kind.read_compact(queries, "queries"), count)
         except (CellError, RowError) as error:
             error.table = "queries"
             raise
         return NeighborsResult(*found, None)
 
 
-def keep_all(data: Dataset) -> Reference:
-    return data.keep(np.arange(data.n_rows))
-
-
 def find_neighbors(data: Dataset, n_neighbors: int) -> tuple[Integers, Floats]:
     """The nearest other rows of each row and the distances to them, as rows by neighbours."""
     everything = (0, data.n_rows)
-    return _find(data.source, n_neighbors, everything, everything)
+    return _find(data.pair_source, n_neighbors, everything, everything)
 
 
 def nearest_kept(reference: Reference, values: Values, n_neighbors: int) -> tuple[Integers, Floats]:

@@ -13,7 +13,7 @@ _TIE = 1e-3
 
 def count_unrelated(data: Dataset, centers: Reference, labels: Integers) -> int:
     """The rows that share no column with a centre, and so are equally far from all of them."""
-    values, kept = data.values, centers.rows
+    values, kept = data.stored, centers.rows
     if not data.kind.is_numeric or data.kind.metric.function is not None or len(kept) < 2:
         return 0
     if isinstance(values, SparseRows):

@@ -44,6 +44,11 @@ class Estimated(Numeric):
         others = None if others is None else self.converted(others, "Y")
         return self._weighted().source(self.converted(values, "X"), others, purpose)
 
+    def distances(self, values: Floats, kept: Floats) -> Floats:
+        rows = self.converted(values, "X")
+        others = rows if kept is values else self.converted(kept, "Y")
+        return self._weighted().distances(rows, others)
+
     def labeller(self, kept: Floats) -> Callable[[Floats], Integers]:
         label = self._weighted().labeller(self.converted(kept, "Y"))
         return lambda values: label(self.converted(values, "X"))

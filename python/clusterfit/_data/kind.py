@@ -56,6 +56,10 @@ class Kind(ABC):
     def read(self, data: Data, name: str = "X") -> Values:
         """Reads later data, each row without regard to the others."""
 
+    def read_compact(self, data: Data, name: str = "X") -> Values:
+        """`read`, for rows that will only be compared. Flags and bytes may keep their type."""
+        return self.read(data, name)
+
     @abstractmethod
     def source(self, values: Values) -> core.Source:
         """Checks the values, and hands them to the core."""

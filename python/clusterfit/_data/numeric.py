@@ -13,6 +13,7 @@ from .._input.arrays import allocate, flat
 from .._input.tables import as_table
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names
+from . import compact
 from .kind import Kind, Values
 from .metrics import ABOUT, Metric
 
@@ -28,7 +29,7 @@ class Numeric(Kind):
     def fit(
         cls, data: Data, metric: Metric, ignored: Booleans | None, weights: Floats | None
     ) -> tuple[Self, Floats]:
-        values, names = as_table(data)
+        values, names = cls._compact_table(data, metric, "X")
         if _looks_like_distances(values):
             warn(
                 "X looks like a matrix of distances, but its rows are taken for coordinates; "
@@ -39,15 +40,31 @@ class Numeric(Kind):
 
     @classmethod
     def pairwise(cls, X: Data, Y: Data, metric: Metric) -> Floats:
-        values, names = cls._table(X, "X")
+        values, names = cls._compact_table(X, metric, "X")
         kind = cls(metric, values.shape[1], names)
-        return kind.distances(values, values if Y is None else kind.read(Y, "Y"))
+        return kind.distances(values, values if Y is None else kind.read_compact(Y, "Y"))
 
     @staticmethod
     def _table(
         data: Data, name: str, wanted: Names | None = None, width: int = 1
     ) -> tuple[Values, Names | None]:
         return as_table(data, name, wanted, width)
+
+    @classmethod
+    def _compact_table(
+        cls, data: Data, metric: Metric, name: str, wanted: Names | None = None, width: int = 1
+    ) -> tuple[Values, Names | None]:
+        if cls is not Numeric or metric.name not in compact.METRICS:
+            return cls._table(data, name, wanted, width)
+        values, names = as_table(data, name, wanted, width, keep_bytes=True)
+        return compact.suited(values, metric), names
+
+    def read_compact(self, data: Data, name: str = "X") -> Values:
+        if type(self) is not Numeric:
+            return self.read(data, name)
+        values, _ = self._compact_table(data, self.metric, name, self.names, self.n_columns)
+        self.check_width(values.shape[1], name)
+        return values
 
     def read(self, data: Data, name: str = "X") -> Values:
         values, _ = self._table(data, name, self.names, self.n_columns)
@@ -57,29 +74,49 @@ class Numeric(Kind):
     def source(
         self, values: Floats, others: Floats | None = None, purpose: str = "any"
     ) -> core.Source:
+        if self.metric.name not in compact.EXACT:
+            values, others = compact.widened(values), compact.widened(others)
         if others is not None:
-            dtype = np.result_type(values, others)
-            values, others = (
-                values.astype(dtype, copy=False),
-                flat(others.astype(dtype, copy=False)),
-            )
+            values, others = compact.in_one_type(values, others)
+        if compact.is_compact(values):
+            return core.byte_source(**self._bytes(values, others))
         try:
-            return core.dense_source(
-                flat(values), others, n_columns=self.n_columns, metric=self.metric, purpose=purpose
-            )
+            return core.dense_source(**self._floats(values, others), purpose=purpose)
         except CellError as error:
             raise error.named(self.names) from None
 
     def distances(self, values: Floats, kept: Floats) -> Floats:
-        source = self.source(values, None if kept is values else kept, "distances")
-        matrix, start = (
-            allocate((len(values), len(kept)), source.dtype),
-            0 if kept is values else len(values),
-        )
-        core.distances(
-            source, rows=(0, len(values)), columns=(start, start + len(kept)), out=matrix.ravel()
-        )
+        values, kept = compact.in_one_type(values, kept)
+        others, shape = None if kept is values else kept, (len(values), len(kept))
+        if compact.is_compact(values):
+            matrix = allocate(shape, np.float64)
+            core.byte_distances(**self._bytes(values, others), out=matrix.ravel())
+            return matrix
+        matrix = allocate(shape, values.dtype)
+        try:
+            core.dense_distances(**self._floats(values, others), out=matrix.ravel())
+        except CellError as error:
+            raise error.named(self.names) from None
         return matrix
+
+    def _floats(self, values: Floats, others: Floats | None) -> dict[str, Any]:
+        """The core's arguments for one or two tables of floats."""
+        return {
+            "values": flat(values),
+            "others": None if others is None else flat(others),
+            "n_columns": self.n_columns,
+            "metric": self.metric,
+        }
+
+    def _bytes(self, values: Values, others: Values | None) -> dict[str, Any]:
+        """The same for compact tables."""
+        return {
+            "values": values.ravel().view(np.uint8),
+            "others": None if others is None else others.ravel().view(np.uint8),
+            "n_columns": self.n_columns,
+            "dtype": values.dtype.name,
+            "metric": self.metric.name,
+        }
 
     def labeller(self, kept: Floats) -> Callable[[Floats], Integers]:
         centers = cache(partial(self._centers, kept))
@@ -118,6 +155,10 @@ def _looks_like_distances(values: Floats) -> bool:
     if values.shape[0] != values.shape[1] or len(values) < 3:
         return False
     # One row rules out nearly all other square tables.
+    if compact.is_compact(values):
+        return np.array_equal(values[0], values[:, 0]) and _looks_like_distances(
+            compact.widened(values)
+        )
     if min(values[0].min(), -values[0, 0]) < -values[0].max() / 2 or not np.isfinite(values).all():
         return False
     rounding = core.matrix_rounding(flat(values))

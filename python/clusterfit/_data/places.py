@@ -37,6 +37,9 @@ class Places(Numeric):
         others = None if others is None else self._ordered(others)
         return self._plain().source(self._ordered(values), others, purpose)
 
+    def distances(self, values: Floats, kept: Floats) -> Floats:
+        return self._plain().distances(self._ordered(values), self._ordered(kept))
+
     def labeller(self, kept: Floats) -> Callable[[Floats], Integers]:
         label = self._plain().labeller(self._ordered(kept))
         return lambda values: label(self._ordered(values))

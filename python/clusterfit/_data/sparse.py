@@ -1,6 +1,5 @@
 """Sparse rows, which stay sparse."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from .. import _core as core
 from .._errors import CellError
-from .._input.arrays import flat
+from .._input.arrays import allocate, flat
 from .._input.containers import is_sparse
 from .._input.sparse import SparseRows, as_sparse_rows
 from .._input.tables import as_table, check_shape
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names
+from .compact import widened
 from .kind import Values
 from .metrics import Metric
 from .numeric import Numeric, stand_ins
@@ -53,6 +53,7 @@ class Sparse(Numeric):
     def source(
         self, values: Values, others: Values | None = None, purpose: str = "any"
     ) -> core.Source:
+        others = widened(others)
         dtype = values.dtype if others is None else np.result_type(values.dtype, others.dtype)
         try:
             return core.sparse_source(
@@ -65,17 +66,55 @@ class Sparse(Numeric):
         except CellError as error:
             raise error.named(self.names) from None
 
-    def _centers(self, kept: Values, dtype: np.dtype[Any]) -> Callable[[Values], Integers]:
-        centers = core.SparseCenters(
-            _for_core(kept, dtype), n_columns=self.n_columns, metric=self.metric.name
+    def distances(self, values: Values, kept: Values) -> Floats:
+        source = self.source(values, None if kept is values else kept, "distances")
+        matrix = allocate((len(values), len(kept)), source.dtype)
+        start = 0 if kept is values else len(values)
+        core.distances(
+            source, rows=(0, len(values)), columns=(start, start + len(kept)), out=matrix.ravel()
         )
-        return lambda values: centers.nearest(_for_core(values, dtype))
+        return matrix
+
+    def labeller(self, kept: Values) -> "SparseIndex":
+        return SparseIndex(self, kept)
 
     def dense(self, values: Values) -> tuple[Numeric, Floats]:
         return Numeric(self.metric, self.n_columns, self.names), as_table(values).values
 
     def originals(self, data: Data, rows: Integers) -> Floats:
         return as_table(self.read(data)[rows]).values
+
+
+class SparseIndex:
+    """Kept rows, indexed by column at the first call. Calling it labels rows that were read."""
+
+    def __init__(self, kind: Sparse, kept: Values) -> None:
+        self._kind, self._kept = kind, widened(kept)
+        self._by_type: dict[np.dtype[Any], core.SparseCenters] = {}
+
+    def __call__(self, values: Values) -> Integers:
+        dtype = np.promote_types(values.dtype, self._kept.dtype)
+        try:
+            return self._centers(dtype).nearest(_for_core(values, dtype))
+        except CellError as error:
+            raise error.named(self._kind.names) from None
+
+    def distances(self, values: Values) -> Floats:
+        dtype = np.promote_types(values.dtype, self._kept.dtype)
+        matrix = allocate((len(values), len(self._kept)), dtype)
+        try:
+            is_filled = self._centers(dtype).distances(_for_core(values, dtype), matrix.ravel())
+        except CellError as error:
+            raise error.named(self._kind.names) from None
+        return matrix if is_filled else self._kind.distances(values, self._kept)
+
+    def _centers(self, dtype: np.dtype[Any]) -> core.SparseCenters:
+        if dtype not in self._by_type:
+            kind, table = self._kind, _for_core(self._kept, dtype)
+            self._by_type[dtype] = core.SparseCenters(
+                table, n_columns=kind.n_columns, metric=kind.metric.name
+            )
+        return self._by_type[dtype]
 
 
 def _for_core(

@@ -197,7 +197,7 @@ def _silhouettes(
     sample: Sample | None,
 ) -> core.Silhouettes:
     data = read(X, metric, labels.left_out, weights)
-    unchecked = data.kind.unchecked(data.values)
+    unchecked = data.kind.unchecked(data.stored)
     return core.silhouette(
         data.source if unchecked is None else unchecked,
         labels.codes,

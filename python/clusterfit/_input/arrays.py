@@ -14,6 +14,8 @@ from .._types import Floats, Integers
 from .containers import Container, check_readable, container_of, is_masked, library_of, unwrapped
 
 _FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
+#: NumPy's characters for bool, int8 and uint8.
+BYTE_TYPES = "?bB"
 _NOT_NUMBERS = (str, bytes, np.ndarray, np.complexfloating, np.datetime64, np.timedelta64)
 #: Up to this many values, NumPy rearranges an array faster than a call to the core.
 _SMALL = 10_000

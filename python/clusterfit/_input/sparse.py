@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .. import _core as core
 from .._results import saved_as
 from .._types import Data, Floats, Integers
-from .arrays import as_floats, check_fits
+from .arrays import as_floats, check_fits, flat
 
 
 @saved_as("sparse_rows", "starts columns values n_columns")
@@ -61,6 +62,8 @@ def as_sparse_rows(data: Data, name: str = "X") -> SparseRows:
     """From two dimensions in any format, which stay as they are. Repeated cells add up."""
     if isinstance(data, SparseRows):
         return data
+    if data.format == "csr" and (tidy := _tidy_rows(data, name)) is not None:
+        return tidy
     _check_structure(data, name)
     rows = data.tocsr()
     starts = np.ascontiguousarray(rows.indptr, np.intp)
@@ -71,6 +74,17 @@ def as_sparse_rows(data: Data, name: str = "X") -> SparseRows:
         starts = rows.indptr.astype(np.intp)
     columns = np.ascontiguousarray(rows.indices[: starts[-1]], np.intp)
     return SparseRows(starts, columns, as_floats(rows.data[: starts[-1]], name), int(rows.shape[1]))
+
+
+def _tidy_rows(data: Data, name: str) -> SparseRows | None:
+    """The usual case, which the core checks in one pass: 32-bit indices that are in order."""
+    starts, columns, (n_rows, n_columns) = data.indptr, data.indices, data.shape
+    if not (starts.dtype == columns.dtype == np.int32) or starts.shape != (n_rows + 1,):
+        return None
+    structure = core.tidy_structure(flat(starts), flat(columns), n_columns=n_columns)
+    if structure is None or data.data.shape != columns.shape:
+        return None
+    return SparseRows(structure[0], structure[1], as_floats(data.data, name), int(n_columns))
 
 
 def _columns_rise(starts: Integers, columns: Integers) -> bool:

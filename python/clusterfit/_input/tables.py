@@ -1,5 +1,6 @@
 """Two-dimensional data, as one array of numbers or as columns of any kind."""
 
+import sys
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _core as core
 from .._errors import CellError
 from .._types import Data, Floats, Names
-from .arrays import as_array, as_floats, flat, with_gaps
+from .arrays import BYTE_TYPES, as_array, as_floats, flat, with_gaps
 from .columns import Column, NotNumericError
 from .containers import Container, container_of, has_names, is_frame, is_sparse, library_of
 from .sparse import as_sparse_rows
@@ -21,10 +22,17 @@ class Table(NamedTuple):
     names: Names | None
 
 
-def as_table(data: Data, name: str = "X", wanted: Names | None = None, width: int = 1) -> Table:
+def as_table(
+    data: Data,
+    name: str = "X",
+    wanted: Names | None = None,
+    width: int = 1,
+    keep_bytes: bool = False,
+) -> Table:
     """Numeric rows. If the data has column names, `wanted` selects and orders by them.
 
-    `width` is the number of columns expected, for the advice on 1-D data.
+    `width` is the number of columns expected, for the advice on 1-D data. With `keep_bytes`,
+    flags and 8-bit integers keep their type.
     """
     names: Names | None = None
     if type(data) is np.ndarray and data.ndim == 2 and not data.dtype.names:
@@ -36,7 +44,10 @@ def as_table(data: Data, name: str = "X", wanted: Names | None = None, width: in
     elif is_sparse(data):
         check_shape(data.shape, name, width)
         data = as_sparse_rows(data, name).toarray()
-    values = as_floats(data, name)
+    if keep_bytes and type(data) in (np.ndarray, np.memmap) and data.dtype.char in BYTE_TYPES:
+        values = np.asarray(data, order="C")
+    else:
+        values = as_floats(data, name)
     check_shape(values.shape, name, width)
     return Table(values, names)
 
@@ -109,6 +120,15 @@ def _plain_frame(data: Data, name: str, wanted: Names | None) -> Table | None:
     """A frame that converts as a whole."""
     if not is_frame(data):
         return None
+    if library_of(data) == "polars":
+        # Through narwhals, reading one row would take ten times as long as labelling it.
+        polars, names, types = (
+            sys.modules["polars"],
+            tuple(data.columns),
+            set(map(type, data.dtypes)),
+        )
+        plain = wanted in (None, names) and types in ({polars.Float32}, {polars.Float64})
+        return Table(data.to_numpy(), names) if plain else None
     is_pandas = library_of(data) == "pandas"
     kinds = {
         isinstance(dtype, np.dtype) and dtype.kind

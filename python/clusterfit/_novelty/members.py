@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core as core
 from .._data import Dataset, Kind, Reference
+from .._data.compact import widened
 from .._data.kind import Values
 from .._data.numeric import Numeric
 from .._data.precomputed import Precomputed
@@ -100,11 +101,11 @@ def keep_members(
 
     If `data` is only a part of the rows that `labels` describes, `load` reads any of those.
     """
-    kind, values = data.kind, data.values
+    kind, values = data.kind, data.stored
     is_small = len(labels) <= _MOST_ROWS and len(labels) * kind.n_columns <= _MOST_VALUES
     if is_small and type(kind) is Numeric and weights is None and not load:
         # A small fit takes microseconds, so it only copies its rows.
-        return Members(Reference(kind, values.copy()), labels.copy())
+        return Members(Reference(kind, data.values.copy()), labels.copy())
     compresses = _compresses(data)
     rows, stand_for = core.sample_members(
         flat(labels.astype(np.intp, copy=False)),
@@ -112,6 +113,7 @@ def keep_members(
         size=_MOST_ROWS if compresses else _sample_size(kind),
     )
     kind, kept = (kind, load(rows)) if load else kind.keep_sample(values, rows)
+    kept = widened(kept) if data.is_compact else kept
     if compresses:
         kind, kept = Sparse(kind.metric, kind.n_columns, kind.names), SparseRows.of(kept)
     distances = _distances_among(data, rows) if isinstance(kind, Precomputed) else None
@@ -129,7 +131,7 @@ def _compresses(data: Dataset) -> bool:
     """Whether it is a wide array of word counts or the like, whose rows are small when sparse."""
     if type(data.kind) is not Numeric or _sample_size(data.kind) == _MOST_ROWS:
         return False
-    some = data.values[:: -(-data.n_rows // _PROBED_ROWS)]
+    some = widened(data.stored[:: -(-data.n_rows // _PROBED_ROWS)])
     return Sparse.takes(data.kind.metric) and is_mostly_zero(some)
 
 

@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch, f32x16, i8x64, i16x32, i32x16, prelude::*, 
 
 use super::frame::{Frame, RANGE};
 use crate::exec::SCALAR;
+use crate::metric::words::has_word_products;
 use crate::real::greater;
 use crate::{Exec, Objects, Points, Real, Result, memory};
 
@@ -21,16 +22,6 @@ const OUT_OF_RANGE: Ball<f32> = Ball { scale: 0.0, square: 0.0, radius: 1e30 };
 /// The 2⁻¹⁰ of the module's proof, with room for rounding the frame's subtraction and the bounds.
 const CANCELLATION: f64 = 1e-3;
 const ROWS_PER_TASK: usize = 256;
-
-/// Whether the level sums four products of bytes straight into 32 bits (VNNI).
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(super) fn has_word_products<S: Simd>(simd: S) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return simd.level().as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
 
 /// x86 multiplies unsigned bytes by signed ones, so rows are stored with this added. AVX2 saturates
 /// the sum of two products at 2¹⁵, which is above 2 x 180 x 90.

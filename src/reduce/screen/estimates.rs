@@ -2,9 +2,10 @@
 
 use fearless_simd::{dispatch, f32x16, i8x64, i16x32, i32x16, prelude::*, u8x64, u32x16};
 
+use super::codes::largest_code;
 use super::codes::{CodePanel, Codes, LANES, PanelSegment, SEGMENT, Segment};
-use super::codes::{has_word_products, largest_code};
 use crate::memory::prefetch;
+use crate::metric::words::{add_word_products, has_word_products};
 
 /// Rows that share each load from the panel. Their sums and the operands fill AVX2's registers.
 const ROWS: usize = 4;
@@ -115,28 +116,6 @@ fn by_words<S: Simd, const COUNT: usize>(
         totals[sum % COUNT] += sums[sum];
     }
     totals
-}
-
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn add_word_products<S: Simd>(
-    simd: S,
-    sum: i32x16<S>,
-    codes: u32x16<S>,
-    line: u32x16<S>,
-) -> i32x16<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
-        use std::arch::x86_64::{__m512i, _mm512_dpbusd_epi32};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn add(_avx512: Avx512, sum: __m512i, codes: __m512i, line: __m512i) -> __m512i {
-                _mm512_dpbusd_epi32(sum, codes, line)
-            }
-        );
-        return add(avx512, sum.into(), codes.into(), line.into()).simd_into(simd);
-    }
-    unreachable!("only a level with word products asks for them")
 }
 
 /// The 16-bit sums wrap on the way, and end on the true value because that is in their range.

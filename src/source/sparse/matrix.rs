@@ -2,6 +2,9 @@
 
 use crate::{Error, Matrix, Real, Result, error::ensure};
 
+const RISING_STARTS: &str =
+    "the starts of the sparse rows must rise from 0 to the number of stored values";
+
 /// A borrowed table in SciPy's CSR form, with at least one row and one column.
 #[derive(Debug, Clone, Copy)]
 pub struct SparseMatrix<'a, T> {
@@ -28,19 +31,8 @@ impl<'a, T: Real> SparseMatrix<'a, T> {
     ) -> Result<Self> {
         ensure!(n_columns > 0, "the data has no columns");
         ensure!(starts.len() > 1, "the data has no rows");
-        let ends = (starts[0], starts[starts.len() - 1]);
-        ensure!(
-            columns.len() == values.len() && ends == (0, values.len()) && starts.is_sorted(),
-            "the starts of the sparse rows must rise from 0 to the number of stored values"
-        );
-        for (row, bounds) in starts.windows(2).enumerate() {
-            let columns = &columns[bounds[0]..bounds[1]];
-            ensure!(
-                columns.is_sorted_by(|left, right| left < right)
-                    && columns.last().is_none_or(|&last| last < n_columns),
-                "the columns of the sparse row {row} must rise, and stay below {n_columns}"
-            );
-        }
+        ensure!(columns.len() == values.len(), "{RISING_STARTS}");
+        check_structure(starts, columns, n_columns)?;
         Ok(Self { structure: Some((starts, columns)), values, n_columns })
     }
 
@@ -90,4 +82,18 @@ impl<'a, T: Real> SparseMatrix<'a, T> {
             Err(Error::NotFinite { table, row, column, value })
         })
     }
+}
+
+pub(crate) fn check_structure(starts: &[usize], columns: &[usize], n_columns: usize) -> Result<()> {
+    let ends = (starts.first(), starts.last());
+    ensure!(ends == (Some(&0), Some(&columns.len())) && starts.is_sorted(), "{RISING_STARTS}");
+    for (row, bounds) in starts.windows(2).enumerate() {
+        let columns = &columns[bounds[0]..bounds[1]];
+        ensure!(
+            columns.is_sorted_by(|left, right| left < right)
+                && columns.last().is_none_or(|&last| last < n_columns),
+            "the columns of the sparse row {row} must rise, and stay below {n_columns}"
+        );
+    }
+    Ok(())
 }

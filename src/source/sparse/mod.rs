@@ -19,6 +19,8 @@ mod tiles;
 pub(crate) use double::Double;
 pub(crate) use inverted::InvertedIndex;
 pub use matrix::SparseMatrix;
+#[cfg(feature = "python")]
+pub(crate) use matrix::check_structure;
 pub(crate) use measure::{MEASURES, Measure};
 pub use points::SparsePoints;
 pub(crate) use row::Row;
