@@ -15,7 +15,7 @@ Count: TypeAlias = int | np.integer[Any]
 # Any 2-D array-like, or a pandas, polars or pyarrow table. Those libraries share no base class.
 Data: TypeAlias = Any
 MetricLike: TypeAlias = str | Callable[..., float]
-_Scale: TypeAlias = Literal["standard", "robust", "minmax", "log"] | None
+_Scale: TypeAlias = Literal["standard", "robust", "minmax", "log", "asinh"] | None
 Scale: TypeAlias = _Scale | Mapping[Any, _Scale]
 # A string, because naming `np.random` would import it.
 RandomState: TypeAlias = (

@@ -85,3 +85,25 @@ def test_a_no_data_cell_is_named_unless_the_other_rows_stay_apart(scale, count, 
 def test_tiny_values_are_no_sign_of_a_far_cell(column):
     scaled = Scaling.fit(column[:, None], "standard").apply(column[:, None])
     np.testing.assert_allclose(scaled[:, 0], standardised(column), atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
+def test_asinh_is_logarithmic_above_the_small_values_and_defined_below(unit):
+    column = np.r_[np.zeros(30), 1e-9, np.ones(9), np.geomspace(10, 1e6, 40)][:, None] * unit
+    scaling = Scaling.fit(column, "asinh")
+    assert (scaling.apply(column).mean(), scaling.apply(column).std()) == pytest.approx((0, 1))
+    sizes = np.array([0, 1e-9, -5, 5, 1e2, 1e3, 1e4])
+    scaled = scaling.apply(sizes[:, None] * unit)[:, 0]
+    step = (scaled[-1] - scaled[-2]) / np.log(10)
+    np.testing.assert_allclose((scaled - scaled[0]) / step, np.arcsinh(sizes), atol=1e-4)
+    assert np.isfinite(scaling.apply(np.array([[1e308], [-1e308]]))).all()
+
+
+def test_asinh_counts_weights_as_copies_and_follows_its_column():
+    random = np.random.default_rng(0)
+    rows, copies = random.lognormal(0, 3, (80, 3)).round() * [1, 1, 0], random.integers(0, 4, 80)
+    scale = {1: "asinh", 2: "asinh"}
+    weighted = Scaling.fit(rows, scale, weights=copies.astype(float))
+    expected = Scaling.fit(rows.repeat(copies, axis=0), scale).apply(rows)
+    np.testing.assert_allclose(weighted.apply(rows), expected)
+    np.testing.assert_allclose(weighted.select([1]).apply(rows[:, [1]]), expected[:, [1]])

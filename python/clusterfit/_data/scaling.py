@@ -11,26 +11,31 @@ from .._input.options import as_choice
 from .._results import saved_as
 from .._types import Booleans, Floats, Integers, Names, Scale
 
-_SCALES = ("standard", "robust", "minmax", "log")
+_SCALES = ("standard", "robust", "minmax", "log", "asinh")
+#: Under "asinh", this share of a column's values other than 0 counts as small. Its least value
+#: alone would let one stray reading stretch the scale.
+_SMALL_SHARE = 0.05
 #: A computed column may hold 1e-17 beside 1, which is only rounding. Values count as real data
 #: beside a huge one only if they are this many times smaller than its rounding error.
 _BELOW_ROUNDING = 256
 
 
 class NotPositiveError(CellError):
-    fault = 'the scale "log" needs positive values. Leave that row out, or scale by column'
+    fault = 'the scale "log" needs positive values. Leave that row out, or use "asinh"'
 
 
-@saved_as("scaling", "exponents centers spreads logged")
+@saved_as("scaling", "exponents centers spreads logged asinh_widths")
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Maps a value, or its logarithm, to (value / 2**exponent - center) / spread, by column."""
+    """By column: (value / 2**exponent - center) / spread, after any logarithm or asinh."""
 
     exponents: Integers
     centers: Floats
     spreads: Floats
     #: The columns whose logarithms are taken: the position of each, and its name for errors.
     logged: tuple[tuple[int, Hashable], ...] = ()
+    #: The columns that become asinh(value / width): the position and the width of each.
+    asinh_widths: tuple[tuple[int, float], ...] = ()
 
     @classmethod
     def fit(
@@ -47,28 +52,36 @@ class Scaling:
         scales = _by_column(scale, names)
         counted = slice(None) if weights is None else np.flatnonzero(weights)
         shares = None if weights is None else weights[counted] / weights.max()
-        parts = []
-        for column, chosen, name in zip(values.T, scales, names, strict=True):
+        parts, widths = [], {}
+        for position, (column, chosen, name) in enumerate(
+            zip(values.T, scales, names, strict=True)
+        ):
             wide = _logarithms(column, name) if chosen == "log" else column.astype(np.float64)
+            if chosen == "asinh":
+                widths[position] = asinh_width(wide[counted], shares)
+                wide = asinh(wide, widths[position])
             parts.append(_fit_column(wide[counted], chosen, shares))
             if (far := _far_row(wide[counted], *parts[-1], column.dtype)) is not None:
                 row = int(np.arange(len(column))[counted][far])
                 raise FarCellError("X", row, name, float(column[row]))
         exponents, centers, spreads = map(np.array, zip(*parts, strict=True))
         logged = tuple(pair for pair in enumerate(names) if scales[pair[0]] == "log")
-        return cls(exponents, centers, spreads, logged)
+        return cls(exponents, centers, spreads, logged, tuple(widths.items()))
 
     def select(self, columns: list[int]) -> "Scaling":
-        names = dict(self.logged)
+        names, widths = dict(self.logged), dict(self.asinh_widths)
         logged = tuple((new, names[old]) for new, old in enumerate(columns) if old in names)
+        kept = tuple((new, widths[old]) for new, old in enumerate(columns) if old in widths)
         return Scaling(
-            self.exponents[columns], self.centers[columns], self.spreads[columns], logged
+            self.exponents[columns], self.centers[columns], self.spreads[columns], logged, kept
         )
 
     def apply(self, values: Floats) -> Floats:
         scaled = values.astype(np.float64, order="C")
         for position, name in self.logged:
             scaled[:, position] = _logarithms(scaled[:, position], name)
+        for position, width in self.asinh_widths:
+            scaled[:, position] = asinh(scaled[:, position], width)
         # New rows that overflow are then refused as infinite.
         with np.errstate(over="ignore"):
             np.ldexp(scaled, -self.exponents.astype(np.intc), out=scaled)
@@ -96,6 +109,25 @@ def _logarithms(column: Floats, name: Hashable) -> Floats:
         raise NotPositiveError("X", row, name, float(column[row]))
     logarithms: Floats = np.log(column, dtype=np.float64)
     return logarithms
+
+
+def asinh_width(column: Floats, weights: Floats | None = None) -> float:
+    """The size of the column's small values, above which the scale turns logarithmic."""
+    present = column != 0
+    if not present.any():
+        return 1.0
+    # Weights of 1 choose the same value as repeated rows would.
+    weights = np.ones(len(column)) if weights is None else weights
+    return float(quantiles(np.abs(column[present]), [_SMALL_SHARE], weights[present])[0])
+
+
+def asinh(column: Floats, width: float) -> Floats:
+    with np.errstate(over="ignore"):
+        result: Floats = np.arcsinh(column.astype(np.float64) / width)
+    # Where the ratio overflows, asinh(x) is log(2x) to the last digit.
+    huge = np.isinf(result)
+    result[huge] = np.sign(result[huge]) * (np.log(abs(column[huge])) - np.log(width) + np.log(2))
+    return result
 
 
 def _fit_column(

@@ -88,8 +88,8 @@ def zone(
     p, **options
         The metric's options.
     scale
-        For plain components of different sizes: "standard", "robust", "minmax" or "log", or a dict
-        of these by component.
+        For plain components of different sizes: "standard", "robust", "minmax", "log" or "asinh",
+        or a dict of these by component.
     include_self
         Whether a cell counts in the mean distance to its own zone.
     random_state
