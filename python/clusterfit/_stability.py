@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ._input.arrays import as_array
+from ._input.arrays import as_array, as_row_weights
 from ._input.containers import Container, check_readable, container_of, is_sparse, library_of
 from ._input.labels import IgnoreLabel, Labels, as_labels
 from ._input.options import as_count, as_seed
@@ -66,8 +68,9 @@ class StabilityResult(Result):
 
 def stability(
     X: Data,
-    fit: Callable[[Any], Any],
+    fit: Callable[..., Any],
     *,
+    sample_weight: ArrayLike | None = None,
     n_resamples: Count = 20,
     ignore_label: IgnoreLabel = None,
     random_state: RandomState = 0,
@@ -87,6 +90,9 @@ def stability(
         columns.
     fit
         Maps some rows, in the form of `X`, to their labels, a result or a fitted estimator.
+    sample_weight
+        A weight for each row, which goes with it into the resamples and counts in the similarities.
+        `fit` gets the weights as `sample_weight`, or else as its second argument.
     n_resamples
         The number of resamples.
     ignore_label
@@ -114,7 +120,8 @@ def stability(
     workers = Workers(executor, progress=False)
     X = _indexable(X)
     n_rows, label = _count_rows(X), partial(_label, fit, ignore_label)
-    whole = label(X)
+    weights = as_row_weights(sample_weight, n_rows)
+    whole = label((X, weights))
     clusters, groups = whole.groups()
     members = np.full(n_rows, -1)
     for cluster, rows in enumerate(groups):
@@ -124,20 +131,30 @@ def stability(
         np.bincount(random.integers(n_rows, size=n_rows), minlength=n_rows) > 0
         for _ in range(count)
     ]
-    resamples = (_take_rows(X, np.flatnonzero(drawn)) for drawn in draws)
+    resamples = (
+        (_take_rows(X, np.flatnonzero(drawn)), None if weights is None else weights[drawn])
+        for drawn in draws
+    )
+    shares = np.ones(n_rows) if weights is None else weights / weights.max()
     found = workers.map(label, resamples, 8 * math.prod(getattr(X, "shape", [n_rows])))
     jaccard, n_clusters = np.empty((count, len(groups))), np.empty(count, np.intp)
     for resample, (drawn, labels) in enumerate(zip(draws, found, strict=True)):
         _, parts = labels.groups()
-        jaccard[resample] = _best_jaccard(members[drawn], len(groups), parts)
+        jaccard[resample] = _best_jaccard(members[drawn], shares[drawn], len(groups), parts)
         n_clusters[resample] = len(parts)
     with np.errstate(invalid="ignore"):
         scores = np.nansum(jaccard, axis=0) / np.isfinite(jaccard).sum(axis=0)
     return StabilityResult(whole.decode(whole.own_codes), clusters, scores, jaccard, n_clusters)
 
 
-def _label(fit: Callable[[Any], Any], ignore_label: IgnoreLabel, rows: Data) -> Labels:
-    found = fit(rows)
+def _label(
+    fit: Callable[..., Any], ignore_label: IgnoreLabel, resample: tuple[Data, Floats | None]
+) -> Labels:
+    rows, weights = resample
+    if weights is None:
+        found = fit(rows)
+    else:
+        found = fit(rows, sample_weight=weights) if _names_weights(fit) else fit(rows, weights)
     for name in ("labels", "labels_"):
         found = found if hasattr(found, "__array__") else getattr(found, name, found)
     if as_array(found, "what fit returns").ndim == 0:
@@ -151,14 +168,25 @@ def _label(fit: Callable[[Any], Any], ignore_label: IgnoreLabel, rows: Data) -> 
     return labels
 
 
-def _best_jaccard(members: Integers, n_clusters: int, parts: list[Integers]) -> Floats:
+def _names_weights(fit: Callable[..., Any]) -> bool:
+    """Whether it takes the keyword `sample_weight`."""
+    with suppress(TypeError, ValueError):
+        inspect.signature(fit).bind_partial(None, sample_weight=None)
+        return True
+    return False
+
+
+def _best_jaccard(
+    members: Integers, weights: Floats, n_clusters: int, parts: list[Integers]
+) -> Floats:
     """For each cluster that `members` numbers, its similarity to the most similar of `parts`."""
-    sizes = np.bincount(members + 1, minlength=n_clusters + 1)[1:]
+    sizes = np.bincount(members + 1, weights, n_clusters + 1)[1:]
     best = np.zeros(n_clusters)
     for rows in parts:
-        shared = np.bincount(members[rows] + 1, minlength=n_clusters + 1)[1:]
-        np.maximum(best, shared / (sizes + len(rows) - shared), out=best)
-    return np.where(sizes, best, np.nan)
+        shared = np.bincount(members[rows] + 1, weights[rows], n_clusters + 1)
+        either = sizes + shared.sum() - shared[1:]
+        np.maximum(best, shared[1:] / np.where(either > 0, either, 1), out=best)
+    return np.where(sizes, np.minimum(best, 1), np.nan)
 
 
 def _indexable(X: Data) -> Data:

@@ -87,3 +87,21 @@ def test_an_estimator_and_an_executor_give_the_same(tmp_path):
 def test_a_wrong_fit_is_named(fit, error, message):
     with pytest.raises(error, match=message):
         cf.stability(X, fit)
+
+
+def test_weights_go_with_their_rows_and_count_in_the_scores():
+    rows, weights = np.arange(60.0)[:, None], np.arange(60.0) * (np.arange(60) % 3 > 0)
+
+    def by_position(part, given):
+        assert np.array_equal(given, weights[part[:, 0].astype(int)])
+        # Only rows without weight change their cluster.
+        return np.where(given > 0, part[:, 0] > 30, len(part) < 60)
+
+    def by_keyword(part, unused=None, *, sample_weight):
+        return by_position(part, sample_weight)
+
+    for fit in (by_position, by_keyword):
+        assert cf.stability(rows, fit, sample_weight=weights).cluster_scores == pytest.approx(1)
+    for wrong, message in [(weights[1:], "59 sample weights"), (-weights, "row 1 is -1")]:
+        with pytest.raises(ValueError, match=message):
+            cf.stability(rows, by_keyword, sample_weight=wrong)

@@ -135,6 +135,23 @@ def as_weights(sample_weight: Any) -> Floats | None:
     return weights.astype(np.float64, copy=False)
 
 
+def as_row_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """Checked here, for callers that do not pass them to the core."""
+    if (weights := as_weights(sample_weight)) is None:
+        return None
+    if len(weights) != n_rows:
+        raise ValueError(f"got {len(weights)} sample weights for {n_rows} rows")
+    if not (sound := (weights >= 0) & (weights < np.inf)).all():
+        row = int(sound.argmin())
+        raise ValueError(
+            f"the sample weight of row {row} is {weights[row]}; "
+            "weights must be finite and not negative"
+        )
+    if not weights.any():
+        raise ValueError("every sample weight is 0")
+    return weights
+
+
 def as_row_numbers(rows: Any, name: str, n_rows: int) -> Integers:
     array = as_array(rows, name)
     if array.ndim != 1 or array.dtype.kind not in "iu" or is_masked(array):
