@@ -122,6 +122,19 @@ def assert_legend_covers_nothing(ax):
     assert ax.get_legend().get_window_extent().y0 >= highest
 
 
+def test_a_logarithmic_curve_starts_at_the_marked_onset_and_keeps_its_first_steps():
+    labels, weights = np.zeros(30_000, int), np.ones(30_000)
+    labels[[500, 900, 950]], labels[7], weights[[0, 7, 500]] = 1, 2, 0
+    ax = plot.cumulative(labels, np.arange(30_000), weights, log=True)
+    assert ax.get_yscale() == "log"
+    common, rare, weightless = ax.lines
+    assert common.get_xydata()[:3].tolist() == [[1, 1], [2, 2], [3, 3]]
+    assert rare.get_xydata().tolist() == [[900, 1], [950, 2], [29_999, 2]]
+    assert (rare.get_marker(), rare.get_markevery()) == ("o", [0])
+    assert not len(weightless.get_xdata())
+    assert_legend_covers_nothing(ax)
+
+
 @pytest.mark.parametrize("count", [120, 30_000])
 def test_cumulative_curves_follow_each_cluster(count):
     random = np.random.default_rng(0)

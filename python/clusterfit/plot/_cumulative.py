@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from .._input.arrays import as_array, as_floats
 from .._input.columns import Column
 from .._input.labels import IgnoreLabel, as_labels
+from .._input.options import as_flag
+from .._types import Floats, Integers
 from ._style import as_axes, cluster_colors, legend_above, plain_text, show_dates
 
 #: A curve keeps a step for each such share of its height, which is finer than print.
@@ -22,6 +24,7 @@ def cumulative(
     time: ArrayLike,
     weights: ArrayLike | None = None,
     *,
+    log: bool = False,
     ignore_label: IgnoreLabel = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -35,6 +38,9 @@ def cumulative(
         When each row came, in any order: numbers, such as seconds or load, or dates.
     weights
         What each row adds, such as its energy. By default, 1.
+    log
+        Draws a logarithmic axis, on which a rare cluster shows too. A dot then marks each cluster's
+        onset: its first row that adds anything.
     ignore_label
         Rows with this label, or with any of these, are left out.
     ax
@@ -46,7 +52,7 @@ def cumulative(
     >>> [float(line.get_ydata()[-1]) for line in ax.lines]
     [5.0, 1.0]
     """
-    given = as_labels(labels, ignore_label)
+    given, log = as_labels(labels, ignore_label), as_flag(log, "log")
     times = _per_row(time, "time", len(given.codes))
     amounts = (
         np.ones(len(times))
@@ -62,21 +68,37 @@ def cumulative(
     for cluster, rows, color in zip(clusters, groups, colors, strict=True):
         rows = rows[np.argsort(times[rows], kind="stable")]
         totals = np.cumsum(amounts[rows], dtype=np.float64)
-        shown = np.searchsorted(totals, np.linspace(0, totals[-1], _STEPS))
-        shown = np.unique(shown) if len(rows) > _STEPS else np.arange(len(rows))
+        shown = _steps_to_show(totals, log)
+        # A logarithmic axis has no 0 to start from.
+        start = slice(int(log), None)
         ax.step(
-            np.concatenate([[times.min()], times[rows[shown]], [times.max()]]),
-            np.concatenate([[0], totals[shown], totals[-1:]]),
+            np.concatenate(
+                [[times.min()], times[rows[shown]], times.max(keepdims=True)[: len(shown)]]
+            )[start],
+            np.concatenate([[0], totals[shown], totals[shown[-1:]]])[start],
             where="post",
             color=color,
             label=plain_text(cluster),
+            marker="o" if log else "None",
+            markevery=[0] if log and len(shown) else None,
         )
+    if log and ax.dataLim.y1 > 0:
+        ax.set_yscale("log")
     if times.dtype.kind == "M":
         show_dates(ax.xaxis)
     summed = "count" if weights is None else _name_of(weights, "weight")
     ax.set(xlabel=_name_of(time, "time"), ylabel=f"cumulative {summed}")
     legend_above(ax, "cluster")
     return ax
+
+
+def _steps_to_show(totals: Floats, log: bool) -> Integers:
+    """The places of those running totals that can be told apart on the axis."""
+    first = int(totals.searchsorted(0, "right")) if log else 0
+    if len(totals) - first <= _STEPS:
+        return np.arange(first, len(totals))
+    heights = (np.geomspace if log else np.linspace)(totals[first], totals[-1], _STEPS)
+    return np.unique(totals.searchsorted(heights.clip(totals[first], totals[-1])))
 
 
 def _per_row(values: Any, name: str, n_rows: int) -> NDArray[Any]:
