@@ -23,7 +23,7 @@ from ._indices.scores import (
     medoid_silhouette_score,
 )
 from ._indices.silhouette import SilhouetteResult, silhouette, silhouette_samples, silhouette_score
-from ._results import Result
+from ._results import RelabelledResult, Result
 from ._results import publish as _publish
 from ._results.migrations import old_modules as _old_modules
 from ._runtime import build_info, get_num_threads, set_num_threads
@@ -83,6 +83,7 @@ __all__ = [
     "NeighborsResult",
     "PatternSummaries",
     "PatternSummary",
+    "RelabelledResult",
     "Result",
     "SFCResult",
     "SilhouetteResult",

@@ -14,7 +14,7 @@ from ._data.numeric import Numeric
 from ._input.arrays import allocate
 from ._input.options import as_number
 from ._input.patterns import Intervals, Pattern, read_patterns
-from ._results import Result, saved_as
+from ._results import Labelled, saved_as
 from ._sfc import Step
 from ._sfc.interface import check_options, run_sfc
 from ._sfc.result import at_edge, remarks
@@ -56,7 +56,7 @@ class PatternSummary:
 
 @saved_as("pattern_summaries", "labels summaries quality silhouette structure_found history")
 @dataclass(frozen=True, eq=False, repr=False)
-class PatternSummaries(Result):
+class PatternSummaries(Labelled):
     """Patterns, grouped by SFC.
 
     Attributes

@@ -88,7 +88,7 @@ def test_paths_are_drawn_against_the_step():
         ({"view": 30}, "elevation and an azimuth"),
         ({"coordinates": np.zeros((3, 3))}, "nodes by x and y"),
         ({"coordinates": notched("tetra")[0][:, :2]}, "need x, y and z"),
-        ({"labels": [7]}, "not so many"),
+        ({"labels": np.full(len(notched("tetra")[0]), 7)}, "has the zone 7"),
     ],
 )
 def test_a_wrong_view_is_refused(options, message):

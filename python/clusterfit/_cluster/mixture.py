@@ -115,6 +115,10 @@ class MixtureResult(Predictor):
         except CellError as error:
             raise error.named(self._kind.names) from None
 
+    @property
+    def _by_cluster(self) -> tuple[str, ...]:
+        return ("weights", "means", *["covariances"] * (self.covariance != "tied"))
+
     def __repr__(self) -> str:
         return (
             f"MixtureResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "

@@ -11,6 +11,8 @@ from .._types import Booleans, Integers
 from .arrays import as_array
 from .containers import is_masked
 from .levels import Levels, levels_of_array, levels_of_series
+from .named_labels import NamedLabels
+
 
 #: One label, several, or None.
 IgnoreLabel = Hashable | Iterable[Hashable]
@@ -47,6 +49,8 @@ class Labels(NamedTuple):
 
 
 def as_labels(labels: Any, ignore_label: IgnoreLabel = None) -> Labels:
+    if isinstance(labels, NamedLabels):
+        return _in_order(as_labels(np.asarray(labels), ignore_label), labels.order)
     if type(labels) is np.ndarray:
         array = labels
     elif (levels := levels_of_series(labels)) and levels.codes.min(initial=0) == 0:
@@ -74,6 +78,16 @@ def as_labels(labels: Any, ignore_label: IgnoreLabel = None) -> Labels:
         row = levels.codes.argmin()
         raise ValueError(f"the label of row {row} is missing ({array.item(row)!r})")
     return _encode(levels, array.dtype, ignore_label)
+
+
+def _in_order(labels: Labels, order: tuple[str, ...]) -> Labels:
+    """Coded by their place in `order`, unless the caller has put in other names."""
+    places = {name: place for place, name in enumerate(order)}
+    if labels.names is None or not places.keys() >= set(labels.names.tolist()):
+        return labels
+    # The last is for the code -1 of ignored rows.
+    codes = np.array([*(places[name] for name in labels.names.tolist()), -1], np.int64)
+    return Labels(codes[labels.codes], labels.ignored, codes[labels.own_codes], np.array(order))
 
 
 def _listed(ignore_label: Any) -> list[Any]:

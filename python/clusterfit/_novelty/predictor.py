@@ -10,7 +10,7 @@ import numpy as np
 from .._data.kind import Values
 from .._input.blocks import in_blocks
 from .._input.options import as_number
-from .._results import Result
+from .._results import Labelled
 from .._types import Booleans, Data, Floats
 from .members import Members
 from .radii import Radii
@@ -19,7 +19,7 @@ from .radii import Radii
 Novelty: TypeAlias = Members | Radii
 
 
-class Predictor(Result):
+class Predictor(Labelled):
     """A result that labels new rows, and says which of them are unlike the fitted ones."""
 
     _novelty: Novelty | None

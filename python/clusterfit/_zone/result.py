@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._input.containers import count_rows, is_lazy, unwrapped
 from .._novelty import as_share, known
-from .._results import Result, saved_as
+from .._results import Labelled, Result, saved_as
 from .._types import Booleans, Data, Floats, Integers
 from .._vote import VoteResult
 from .cells import Cells, aligned
@@ -24,7 +24,7 @@ from .model import ZoneModel
 
 @saved_as("zones", "labels silhouette medoids loss score vote n_far", model="_model")
 @dataclass(frozen=True, eq=False, repr=False)
-class ZoneResult(Result):
+class ZoneResult(Labelled):
     """A zone map and a silhouette map, both of the grid's shape.
 
     Attributes
@@ -154,8 +154,13 @@ class ZoneResult(Result):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As `Result.save`. The maps of a Dask array are computed for it."""
-        maps = replace(self, labels=np.asarray(self.labels), silhouette=np.asarray(self.silhouette))
-        Result.save(maps, path)
+        Result.save(self._computed(), path)
+
+    def _computed(self) -> Self:
+        return replace(self, labels=np.asarray(self.labels), silhouette=np.asarray(self.silhouette))
+
+    def _count_clusters(self) -> int:
+        return self.n_zones
 
     def __repr__(self) -> str:
         lazy = is_lazy(self.labels)

@@ -1,17 +1,22 @@
 """The path that SFC took."""
 
+from typing import cast
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from .._patterns import PatternSummaries
+from .._results import RelabelledResult
 from .._sfc import SFCResult
 from ._style import as_axes, expect, legend_above
 
 
-def sfc_path(result: SFCResult | PatternSummaries, *, ax: Axes | None = None) -> Axes:
+def sfc_path(
+    result: SFCResult | PatternSummaries | RelabelledResult, *, ax: Axes | None = None
+) -> Axes:
     """The mean silhouette as `robust` merged, or the number of clusters as `published` went on."""
-    expect(result, SFCResult, PatternSummaries)
+    result = cast(SFCResult, expect(result, SFCResult, PatternSummaries))
     (ax,) = as_axes(ax, 1)
     steps = [step for step in result.history if step.action != "refusal"]
     counts, means, negatives = np.array(

@@ -1,5 +1,7 @@
 """The silhouette plot."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -7,17 +9,19 @@ from numpy.typing import ArrayLike
 from .._indices.silhouette import SilhouetteResult
 from .._input.labels import as_labels
 from .._patterns import PatternSummaries
+from .._results import RelabelledResult, Result
 from .._sfc import SFCResult
 from .._types import Floats, Integers
 from .._vote import VoteResult
 from .._zone import ZoneResult
-from ._style import as_axes, cluster_colors, expect, label_axis, legend_above, zone_colors
+from ._style import as_axes, cluster_colors, expect, label_axis, legend_above
+from ._zone_key import ZoneKey
 
 _MOST_BARS = 1000
 
 
 def silhouette(
-    result: SilhouetteResult | VoteResult | SFCResult | PatternSummaries | ZoneResult,
+    result: Result,
     labels: ArrayLike | None = None,
     *,
     ax: Axes | None = None,
@@ -28,7 +32,7 @@ def silhouette(
     ----------
     result
         That of `silhouette`, `vote`, `choose_k`, `sfc`, `summarize_patterns` or `zone`. Of a
-        vote, up to 2,000 rows are drawn.
+        vote, up to 2,000 rows are drawn. After `relabel`, the values are still those of the fit.
     labels
         After `silhouette`, the labels that were scored. The other results hold their own.
     ax
@@ -40,14 +44,15 @@ def silhouette(
     >>> silhouette(cf.silhouette(X, labels), labels).get_xlabel()
     'silhouette'
     """
-    expect(result, SilhouetteResult, VoteResult, SFCResult, PatternSummaries, ZoneResult)
-    if isinstance(result, SilhouetteResult):
+    fit = expect(result, SilhouetteResult, VoteResult, SFCResult, PatternSummaries, ZoneResult)
+    if isinstance(fit, SilhouetteResult):
         if labels is None:
             raise ValueError("pass the labels that the silhouette was computed for")
-        values, score = result.values, result.score
+        values, score = fit.values, fit.score
     else:
-        values, labels = _values_and_labels(result)
-        score = result.score if isinstance(result, ZoneResult) else float(np.nanmean(values))
+        values, labels = _values_and_labels(fit)
+        labels = result._translate(labels) if isinstance(result, RelabelledResult) else labels
+        score = fit.score if isinstance(fit, ZoneResult) else float(np.nanmean(values))
     given, scored = as_labels(labels), ~np.isnan(values)
     if len(given.codes) != len(values):
         raise ValueError(f"got {len(given.codes)} labels for {len(values)} silhouettes")
@@ -56,12 +61,12 @@ def silhouette(
 
     (ax,) = as_axes(ax, 1)
     starts = np.cumsum(sizes) - sizes + np.arange(len(sizes)) * len(ordered) / (10 * len(sizes))
-    is_zones = isinstance(result, ZoneResult)
-    colors = (
-        zone_colors(result.n_zones)[clusters]
-        if isinstance(result, ZoneResult)
-        else cluster_colors(given.decode(clusters), given.names)
-    )
+    is_zones = isinstance(fit, ZoneResult)
+    colors = cluster_colors(given.decode(clusters), given.names)
+    if is_zones:
+        key = ZoneKey.of(result)
+        places = key.places(given.decode(clusters))
+        colors = np.where(places[:, None] < 0, colors, key.colors[places])
     for part, start, color in zip(
         np.split(ordered, np.cumsum(sizes)[:-1]), starts, colors, strict=True
     ):
@@ -85,9 +90,7 @@ def silhouette(
     return ax
 
 
-def _values_and_labels(
-    result: VoteResult | SFCResult | PatternSummaries | ZoneResult,
-) -> tuple[Floats, Integers]:
+def _values_and_labels(result: Any) -> tuple[Floats, Integers]:
     if not isinstance(result, VoteResult):
         return np.ravel(np.asarray(result.silhouette)), np.ravel(np.asarray(result.labels))
     if result._silhouettes is None:

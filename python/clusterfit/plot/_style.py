@@ -4,6 +4,7 @@ import colorsys
 import math
 import numbers
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,7 +14,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from numpy.typing import ArrayLike
 
+from .._results import RelabelledResult
+from .._results.labelled import NO_CLUSTER
 from .._types import Floats, Integers
+
+_Kind = TypeVar("_Kind")
 
 MOST_LEGEND_ENTRIES = 20
 _MOST_LEGEND_COLUMNS = 7
@@ -27,11 +32,14 @@ _TWENTY = plt.get_cmap("tab20")(np.arange(20)).tolist()
 _FIRST_COLORS = [*_TWENTY[::2], *_TWENTY[1:15:2], "black", *_TWENTY[17::2]]
 
 
-def expect(result: object, *kinds: type) -> None:
+def expect(result: object, *kinds: type[_Kind]) -> _Kind:
+    """The result as it was fitted, before any `relabel`."""
+    result = result.original if isinstance(result, RelabelledResult) else result
     if not isinstance(result, kinds):
         names = " or ".join(kind.__name__ for kind in kinds)
         hint = "; pass its result_" if hasattr(result, "result_") else ""
         raise TypeError(f"this plot takes a {names}, not a {type(result).__name__}{hint}")
+    return result
 
 
 def as_axes(
@@ -56,15 +64,15 @@ def as_axes(
 def cluster_colors(clusters: ArrayLike, among: ArrayLike | None = None) -> Floats:
     """The colour of each label, which is the same in every plot.
 
-    A whole number always has its own colour. Other labels go by their place `among` all sorted
-    labels, which by default are `clusters`.
+    A whole number always has its own colour. Other labels go by their place `among` all labels
+    in their order, which by default are `clusters`.
     """
     labels = np.asarray(clusters).tolist()
     everything = labels if among is None else np.asarray(among).tolist()
     if all(isinstance(label, numbers.Real) and label % 1 == 0 for label in everything):
         return np.array([_color_of(int(label)) for label in labels])
     places = {label: place for place, label in enumerate(everything)}
-    return np.array([_color_of(places[label]) for label in labels])
+    return np.array([_color_of(-1 if label in NO_CLUSTER else places[label]) for label in labels])
 
 
 def _color_of(number: int) -> tuple[float, float, float, float]:
@@ -87,11 +95,6 @@ def plain_text(name: object) -> str:
     text = str(name).replace("$", r"\$")
     # A legend would leave out a name that starts with an underscore.
     return f" {text}" if text.startswith("_") else text
-
-
-def zone_colors(count: int) -> Floats:
-    """Zones are numbered by their norm, so their colours rise too, also in grey print."""
-    return plt.get_cmap("viridis")(np.linspace(0, 1, count))
 
 
 def column_title(name: object) -> str:

@@ -16,6 +16,7 @@ from .._input.containers import has_names, is_sparse
 from .._input.labels import as_labels
 from .._input.options import as_count
 from .._input.tables import as_columns
+from .._results import RelabelledResult
 from .._types import Count, Data, Floats, Integers, Names
 from .._vote import VoteResult
 from ._scatter import draw_clusters, sparse_columns
@@ -31,7 +32,9 @@ _FAMILY_MARKERS = "s^DvP"
 _NOTE: dict[str, Any] = {"textcoords": "offset points", "fontsize": "x-small", "clip_on": True}
 
 
-def vote(result: VoteResult, X: Data, *, ax: Sequence[Axes] | None = None) -> tuple[Axes, ...]:
+def vote(
+    result: VoteResult | RelabelledResult, X: Data, *, ax: Sequence[Axes] | None = None
+) -> tuple[Axes, ...]:
     """`vote_indices`, `vote_points` and `vote_scatter` on three axes."""
     expect(result, VoteResult)
     first, second, third = as_axes(ax, 3)
@@ -42,14 +45,16 @@ def vote(result: VoteResult, X: Data, *, ax: Sequence[Axes] | None = None) -> tu
     )
 
 
-def vote_indices(result: VoteResult, X: Data = None, *, ax: Axes | None = None) -> Axes:
+def vote_indices(
+    result: VoteResult | RelabelledResult, X: Data = None, *, ax: Axes | None = None
+) -> Axes:
     """Each index against the number of clusters, as a share of its best value.
 
     The curves follow the winner's columns and family of candidates. The best candidate of each
     other family has markers of its own. The table has all that is drawn, so `X`, which `vote` and
     `vote_scatter` take, is not read.
     """
-    expect(result, VoteResult)
+    result = expect(result, VoteResult)
     table, families = result.table, _families(result)
     counts = table["n_clusters"]
     alike = np.flatnonzero(
@@ -111,12 +116,14 @@ def _shares_of_best(name: str, values: Floats, shown: Integers) -> tuple[str, Fl
         return plain_text(name), (values - origin) / (finite.max(initial=origin) - origin)
 
 
-def vote_points(result: VoteResult, *, top: Count = 6, ax: Axes | None = None) -> Axes:
+def vote_points(
+    result: VoteResult | RelabelledResult, *, top: Count = 6, ax: Axes | None = None
+) -> Axes:
     """The points of `top` candidates, by the index that gave them, or why they have none.
 
     They are the best of each family, and then the best of the others.
     """
-    expect(result, VoteResult)
+    result = expect(result, VoteResult)
     table, families = result.table, _families(result)
     by_priority = dict.fromkeys([*_best_of_each(families).tolist(), *range(len(families))])
     rows = sorted(itertools.islice(by_priority, as_count(top, "top")))
@@ -157,22 +164,22 @@ def _title(family: str, n_clusters: int, features: Names) -> str:
     return plain_text(textwrap.fill(title, _LINE, max_lines=2, placeholder=" ..."))
 
 
-def vote_scatter(result: VoteResult, X: Data, *, ax: Axes | None = None) -> Axes:
+def vote_scatter(result: VoteResult | RelabelledResult, X: Data, *, ax: Axes | None = None) -> Axes:
     """`scatter` of the rows of `X` by their predicted cluster.
 
     It shows two of the winner's columns in the units of `X` if the clusters show there, and else a
     map of the rows as the vote compared them. Precomputed distances must be those of the vote.
     """
-    expect(result, VoteResult)
+    fit = expect(result, VoteResult)
 
     def as_clustered() -> list[Dataset]:
-        kind = result._projection.whole
-        if not result.columns:
+        kind = fit._projection.whole
+        if not fit.columns:
             return [read(X, kind.metric)]
-        return [Dataset(kind.select(result.columns), result.project(X))]
+        return [Dataset(kind.select(fit.columns), fit.project(X))]
 
-    labels = as_labels(np.asarray(result.predict(X)))
-    return draw_clusters(labels, _winners_columns(result, X), as_clustered, ax)
+    labels = as_labels(np.asanyarray(result.predict(X)))
+    return draw_clusters(labels, _winners_columns(fit, X), as_clustered, ax)
 
 
 def _winners_columns(result: VoteResult, X: Data) -> list[Column]:

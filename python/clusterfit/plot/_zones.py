@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,20 +12,20 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from .._input.arrays import as_array, as_floats
-from .._input.containers import is_lazy
+from .._input.arrays import as_floats
 from .._input.options import as_count, as_number
 from .._input.tables import as_table, check_finite
-from .._results import Result
+from .._results import RelabelledResult, Result
 from .._types import Count, Data, Floats, Integers
 from .._zone import ZoneResult
 from .._zone.mesh import Mesh
 from ._scene import Camera, Scene, mesh_scene, node_scene
-from ._style import as_axes, column_title, expect, legend_above, zone_colors
+from ._style import as_axes, column_title, expect, label_axis, legend_above, plain_text
+from ._zone_key import ZoneKey, as_map
 
 
 def zones(
-    result: ZoneResult | ArrayLike,
+    result: ZoneResult | RelabelledResult | ArrayLike,
     *,
     labels: ArrayLike | None = None,
     coordinates: Data = None,
@@ -65,12 +65,13 @@ def zones(
     >>> [panel.get_title() for panel in zones(cf.zone(xy**2, 3), coordinates=xy)]
     ['zone', 'silhouette']
     """
-    fit, maps = _maps_of(result, labels)
+    fit, key, maps = _maps_of(result, labels)
     grid = maps["zone"].shape
     if coordinates is None:
         if elements is not None or at is not None or view is not None:
             raise ValueError("elements, at and view need the coordinates of the nodes")
         maps = {title: _image(values, axis, index) for title, values in maps.items()}
+        maps["zone"] = key.places(maps["zone"])
     else:
         if len(grid) == 3 and np.shape(coordinates)[0] != np.prod(grid):
             maps = {title: _image(values, axis, index) for title, values in maps.items()}
@@ -78,15 +79,16 @@ def zones(
         elif index is not None:
             raise ValueError("index is for volumes; place a slice through a mesh with at=")
         maps = {title: np.asarray(values).ravel() for title, values in maps.items()}
+        maps["zone"] = key.places(maps["zone"])
         mesh = _mesh_of(fit, elements, on, len(maps["zone"]))
         scene = _scene(coordinates, mesh, maps["zone"], axis, at, view)
 
-    count = int(maps["zone"].max(initial=0)) + 1 if fit is None else fit.n_zones
+    count = len(key.labels)
     has_paths = len(maps) == 2 and fit is not None and fit._has_history
     has_paths = has_paths and (ax is None or np.size(np.array(ax, dtype=object)) != 2)
     axes = as_axes(ax, len(maps) + has_paths)
     styles: dict[str, dict[str, Any]] = {
-        "zone": {"cmap": ListedColormap(zone_colors(count)), "norm": Normalize(-0.5, count - 0.5)},
+        "zone": {"cmap": ListedColormap(key.colors), "norm": Normalize(-0.5, count - 0.5)},
         # Its middle is grey, which the white outside is not mistaken for.
         "silhouette": {"cmap": "coolwarm_r", "norm": Normalize(-1, 1)},
     }
@@ -97,15 +99,18 @@ def zones(
         else:
             scene.draw(panel, values, styles[title])
         panel.set(title=title, aspect="equal")
-        ticks = MaxNLocator(integer=True) if title == "zone" else MaxNLocator(4)
-        panel.figure.colorbar(ScalarMappable(**styles[title]), ax=panel, shrink=0.8, ticks=ticks)
-    if has_paths and fit is not None:
-        zone_paths(fit, ax=axes[2])
+        bar = panel.figure.colorbar(ScalarMappable(**styles[title]), ax=panel, shrink=0.8)
+        if title == "zone":
+            label_axis(bar.ax.yaxis, np.arange(count), key.labels)
+        else:
+            bar.locator = MaxNLocator(4)
+    if has_paths:
+        zone_paths(cast(ZoneResult, result), ax=axes[2])
     return axes
 
 
 def zone_paths(
-    result: ZoneResult,
+    result: ZoneResult | RelabelledResult,
     steps: ArrayLike | None = None,
     *,
     component: Any = None,
@@ -116,7 +121,7 @@ def zone_paths(
     Parameters
     ----------
     result
-        What `zone` gave.
+        What `zone` gave. Zones that `relabel` has merged keep a path each, in one colour.
     steps
         The load or the time at each step. By default, its number.
     component
@@ -130,16 +135,19 @@ def zone_paths(
     >>> [line.get_ydata().tolist() for line in zone_paths(cf.zone(field, 2, history=True)).lines]
     [[0.0, 1.0, 2.0], [-0.0, -4.0, -8.0]]
     """
-    expect(result, ZoneResult)
-    if not result._has_history:
+    fit = expect(result, ZoneResult)
+    if not fit._has_history:
         raise ValueError("only a result of zone(..., history=True) has paths")
-    heights, title = _heights(result, component)
+    heights, title = _heights(fit, component)
     places = np.arange(heights.shape[1]) if steps is None else as_floats(steps, "steps")
     if places.shape != heights.shape[1:]:
         raise ValueError(f"steps has the shape {places.shape}, but there are {heights.shape[1]}")
     (ax,) = as_axes(ax, 1)
-    for zone, (path, color) in enumerate(zip(heights, zone_colors(len(heights)), strict=True)):
-        ax.plot(places, path, marker=".", color=color, label=str(zone))
+    key = ZoneKey.of(result)
+    merged = result._parts if isinstance(result, RelabelledResult) else np.c_[: fit.n_zones]
+    for label, color, parts in zip(key.labels, key.colors, merged, strict=True):
+        lines = ax.plot(places, heights[parts].T, marker=".", color=color)
+        lines[0].set_label(plain_text(label))
     if steps is None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(title="paths of the medoids", xlabel="step" if steps is None else "", ylabel=title)
@@ -163,24 +171,14 @@ def _heights(result: ZoneResult, component: Any) -> tuple[Floats, str]:
     return paths[..., number], column_title(names[number]) if names else f"component {number}"
 
 
-def _maps_of(result: Any, labels: Any) -> tuple[ZoneResult | None, dict[str, Any]]:
-    """The result, if there is one, and the maps to draw by their titles."""
+def _maps_of(result: Any, labels: Any) -> tuple[ZoneResult | None, ZoneKey, dict[str, Any]]:
+    """The fit, if there is one; its zones; and the maps to draw, by their titles."""
     if not isinstance(result, Result) and not hasattr(result, "result_") and labels is None:
-        return None, {"zone": _as_map(result, None)}
-    expect(result, ZoneResult)
+        return None, ZoneKey.of_map(result), {"zone": as_map(result)}
+    fit, key = expect(result, ZoneResult), ZoneKey.of(result)
     if labels is None:
-        return result, {"zone": result.labels, "silhouette": result.silhouette}
-    return result, {"zone": _as_map(labels, result.n_zones)}
-
-
-def _as_map(labels: Any, n_zones: int | None) -> Integers:
-    array = labels if is_lazy(labels) else np.ma.filled(as_array(labels, "labels"), -1)
-    if array.dtype.kind not in "iu":
-        raise TypeError(f"a map of zones holds integers, not {array.dtype}")
-    if not is_lazy(array) and array.max(initial=0) >= (n_zones or max(array.size, 256)):
-        raise ValueError(f"the map has the zone {array.max()}, but there are not so many")
-    zones: Integers = array
-    return zones
+        return fit, key, {"zone": cast(ZoneResult, result).labels, "silhouette": fit.silhouette}
+    return fit, key, {"zone": as_map(labels)}
 
 
 def _image(values: Any, axis: Count | None, index: Count | None) -> Any:
