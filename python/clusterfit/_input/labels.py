@@ -13,7 +13,6 @@ from .containers import is_masked
 from .levels import Levels, levels_of_array, levels_of_series
 from .named_labels import NamedLabels
 
-
 #: One label, several, or None.
 IgnoreLabel = Hashable | Iterable[Hashable]
 

@@ -16,12 +16,14 @@ STATISTICS = (*_QUANTILES, "mean")
 
 
 def describe_cluster(
-    table: DenseTable | SparseTable, rows: Integers, columns: Integers
+    table: DenseTable | SparseTable, rows: Integers, columns: Integers, copies: Floats | None
 ) -> tuple[NDArray[Any], NDArray[Any], Floats]:
     """For each of the columns: the statistics, the commonest level, and its share."""
+    own = None if copies is None else copies[rows]
     statistics: NDArray[Any] = np.full((len(STATISTICS), len(columns)), np.nan)
     has_numbers = [position not in table.levels for position in columns.tolist()]
-    statistics[:, has_numbers] = _statistics(table.block(rows, columns[has_numbers]))
+    block = table.block(rows, columns[has_numbers])
+    statistics[:, has_numbers] = _statistics(block) if own is None else _weighted(block, own)
     commonest, shares = np.full(len(columns), None), np.full(len(columns), np.nan)
     if table.origins:
         statistics = statistics.astype(object)
@@ -30,7 +32,7 @@ def describe_cluster(
             origin = table.origins[position]
             statistics[:, place] = [time_after(origin, steps) for steps in statistics[:, place]]
         elif position in table.levels:
-            commonest[place], shares[place] = _commonest(table.levels[position], rows)
+            commonest[place], shares[place] = _commonest(table.levels[position], rows, own)
         elif position in table.flags and not np.isnan(true := statistics[-1, place]):
             commonest[place] = table.flags[position](true >= 0.5)
             shares[place] = max(true, 1 - true)
@@ -56,13 +58,33 @@ def _statistics(ordered: Floats) -> Floats:
     return np.vstack([between.T, means])
 
 
-def _commonest(levels: Levels, rows: Integers) -> tuple[Any, float]:
+def _weighted(block: Floats, copies: Floats) -> Floats:
+    """What `_statistics` would give if each row were repeated so many times."""
+    statistics = np.full((len(STATISTICS), len(block)), np.nan)
+    for line, values in enumerate(block):
+        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+        if not len(order):
+            continue
+        ordered, reached = values[order], np.cumsum(copies[order])
+        ranks = max(reached[-1] - 1, 0) * np.array(list(_QUANTILES.values()))
+        # The mean over one row's worth of weight, which spans two values at most.
+        places = reached.searchsorted(ranks, "right").clip(max=len(order) - 1)
+        shares = (ranks + 1 - reached[places]).clip(0, 1)
+        below, above = ordered[places], ordered.take(places + 1, mode="clip")
+        with np.errstate(all="ignore"):
+            between = below * (1 - shares) + above * shares
+            statistics[:-1, line] = np.where((shares == 0) | (below == above), below, between)
+            statistics[-1, line] = (ordered * (copies[order] / reached[-1])).sum()
+    return statistics
+
+
+def _commonest(levels: Levels, rows: Integers, copies: Floats | None) -> tuple[Any, float]:
     """Of equally common levels, the one that comes first among the rows."""
     codes = levels.codes[rows]
-    codes = codes[codes >= 0]
+    codes, copies = codes[codes >= 0], None if copies is None else copies[codes >= 0]
     if not len(codes):
         return None, np.nan
-    counts = np.bincount(codes)
+    counts = np.bincount(codes, copies)
     commonest = np.flatnonzero(counts == counts.max())
     code = commonest[0] if len(commonest) == 1 else codes[np.isin(codes, commonest).argmax()]
-    return levels.distinct[code], counts[code] / len(codes)
+    return levels.distinct[code], counts[code] / counts.sum()

@@ -65,21 +65,25 @@ class DenseTable:
             self.numbers[column].take(rows, out=line, mode="clip")
         return block
 
-    def contrasts(self, groups: list[Integers]) -> tuple[Floats, Floats]:
+    def contrasts(self, groups: list[Integers], copies: Floats | None) -> tuple[Floats, Floats]:
         """Clusters by columns: the contrasts, and what decides between equal ones."""
-        rows, codes, sizes = _in_order(groups)
+        rows, codes, copies, sizes = _in_order(groups, copies)
         numbers = self.numbers.take(rows, axis=1)
         contrasts, shifts = np.zeros((2, len(sizes), len(numbers)))
         if _is_mostly_zeros(numbers, numbers.size):
             columns, places = np.nonzero(numbers > 0)
             values = numbers[columns, places]
-            contrasts[:] = excess_above(values, codes[places], columns, sizes, len(numbers))
+            contrasts[:] = excess_above(
+                values, codes[places], copies[places], columns, sizes, len(numbers)
+            )
         else:
             for position, values in enumerate(numbers):
-                contrasts[:, position] = contrast_of_numbers(values, codes, sizes)
-                shifts[:, position] = standardised_shift(values, codes, sizes)
+                contrasts[:, position] = contrast_of_numbers(values, codes, copies, sizes)
+                shifts[:, position] = standardised_shift(values, codes, copies, sizes)
         for position, levels in self.levels.items():
-            contrasts[:, position] = contrast_of_levels(levels.codes[rows], codes, sizes)
+            contrasts[:, position] = contrast_of_levels(
+                levels.codes[rows].astype(np.intp), codes, copies, sizes
+            )
         return contrasts, shifts
 
 
@@ -103,23 +107,22 @@ class SparseTable:
         narrow = SparseRows(starts, places[part.columns[kept]], part.values[kept], len(columns))
         return np.ascontiguousarray(narrow.toarray().T, np.float64)
 
-    def contrasts(self, groups: list[Integers]) -> tuple[Floats, Floats]:
-        rows, codes, sizes = _in_order(groups)
+    def contrasts(self, groups: list[Integers], copies: Floats | None) -> tuple[Floats, Floats]:
+        rows, codes, copies, sizes = _in_order(groups, copies)
         part, n_columns = self.rows[rows], self.rows.n_columns
         contrasts, shifts = np.zeros((2, len(sizes), n_columns))
-        codes_of_cells = codes.repeat(np.diff(part.starts))
+        places = np.arange(len(rows)).repeat(np.diff(part.starts))
         if _is_mostly_zeros(part.values, len(rows) * n_columns):
             kept = part.values > 0
-            cells = part.values[kept], codes_of_cells[kept], part.columns[kept]
+            cells = part.values[kept], codes[places[kept]], copies[places[kept]], part.columns[kept]
             return excess_above(*cells, sizes, n_columns), shifts
         order = np.argsort(part.columns, kind="stable")
-        places = np.arange(len(rows)).repeat(np.diff(part.starts))
         ends = np.bincount(part.columns, minlength=n_columns).cumsum()
         for position, cells_of_column in enumerate(np.split(order, ends[:-1])):
             values = np.zeros(len(rows))
             values[places[cells_of_column]] = part.values[cells_of_column]
-            contrasts[:, position] = contrast_of_numbers(values, codes, sizes)
-            shifts[:, position] = standardised_shift(values, codes, sizes)
+            contrasts[:, position] = contrast_of_numbers(values, codes, copies, sizes)
+            shifts[:, position] = standardised_shift(values, codes, copies, sizes)
         return contrasts, shifts
 
 
@@ -151,10 +154,14 @@ def _read_frame(X: Data) -> DenseTable:
     return DenseTable(columns, frame.columns)
 
 
-def _in_order(groups: list[Integers]) -> tuple[Integers, Integers, Integers]:
-    """The rows of all clusters, the number of each one's cluster, and the clusters' sizes."""
-    sizes = np.array([len(rows) for rows in groups])
-    return np.concatenate(groups), np.arange(len(groups)).repeat(sizes), sizes
+def _in_order(
+    groups: list[Integers], copies: Floats | None
+) -> tuple[Integers, Integers, Floats, Floats]:
+    """The rows of all clusters; the cluster and the copies of each; and the clusters' sizes."""
+    rows = np.concatenate(groups)
+    codes = np.arange(len(groups)).repeat([len(group) for group in groups])
+    copies = np.ones(len(rows)) if copies is None else copies[rows]
+    return rows, codes, copies, np.bincount(codes, copies).astype(np.float64, copy=False)
 
 
 def _is_mostly_zeros(values: Floats, n_cells: int) -> bool:

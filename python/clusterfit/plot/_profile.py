@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from .._input.labels import IgnoreLabel, as_labels
 from .._input.options import as_list
 from .._profile import profile as profile_of
+from .._profile.maps import as_rows
+from .._results import Labelled
 from .._types import Data, Floats
 from ._style import (
     as_axes,
@@ -32,8 +34,9 @@ _NORMAL_RANGE = 1.349
 
 def profile(
     X: Data,
-    labels: ArrayLike | None = None,
+    labels: ArrayLike | Labelled | None = None,
     *,
+    sample_weight: ArrayLike | None = None,
     features: Sequence[Hashable] | None = None,
     ignore_label: IgnoreLabel = None,
     ax: Axes | Sequence[Axes] | None = None,
@@ -46,7 +49,7 @@ def profile(
 
     Parameters
     ----------
-    X, labels, ignore_label
+    X, labels, sample_weight, ignore_label
         As for `clusterfit.profile`; or only the table that it gave.
     features
         Those to draw. By default all, or the 12 in which the clusters differ most.
@@ -58,10 +61,11 @@ def profile(
     >>> [panel.get_xlabel() for panel in profile([[1, 5], [2, 6], [8, 5], [9, 7]], [0, 0, 1, 1])]
     ['column 0', 'column 1']
     """
-    table = X if labels is None else profile_of(X, labels, ignore_label=ignore_label)
+    options: dict[str, Any] = {"sample_weight": sample_weight, "ignore_label": ignore_label}
+    table = X if labels is None else profile_of(X, labels, **options)
     if not isinstance(table, dict) or "commonest_share" not in table:
         raise TypeError("pass the rows and their labels, or the dict that clusterfit.profile gave")
-    all_labels = None if labels is None else as_labels(labels).names
+    all_labels = None if labels is None else as_labels(as_rows(X, labels, None).labels).names
     if "contrast" in table:
         if features is not None:
             raise ValueError("a profile with top= has chosen its features; leave out features=")
