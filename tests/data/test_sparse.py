@@ -298,3 +298,13 @@ def test_estimators(model):
     assert same_partition(model.fit_predict(S), TOPICS)
     assert model.cluster_centers_.shape == (3, X.shape[1])
     assert model.score(S) == pytest.approx(-model.inertia_)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_a_model_measures_sparse_rows_with_the_index_that_it_keeps(metric, scale):
+    X = np.random.default_rng(0).normal(size=(600, 30)).clip(0)
+    fit = cf.kmedoids(sparse.csr_matrix(X * scale), 5, metric=metric, n_init=1)
+    expected = cf.pairwise_distances(X, X[fit.medoids] * scale, metric)
+    for rows in (slice(None), slice(1)):
+        assert_allclose(fit.transform(sparse.csr_matrix(X[rows])), expected[rows], atol=1e-12)
