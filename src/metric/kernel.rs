@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use crate::exec::SCALAR;
-use crate::memory::prefetch;
+use crate::memory::{CACHE_LINE, prefetch};
 use crate::real::{Lanes, load, splat, store, vectors};
 use crate::real::{STRIP, padded};
 use crate::runtime::pages::Pages;
@@ -208,7 +208,6 @@ impl<T: Real> Unpacked<'_, T> {
     /// Transposes squares of values in registers, and takes the steps of [`Job::fold`] in the same
     /// order. Returns `false` if the rows do not fill a square.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
     pub fn fold<S: Simd, F: Fold>(&mut self, simd: S, formula: F) -> bool {
         let (lanes, n_features) = (Lanes::<T, S>::LEN, self.row.len());
         let (count, zero, mut fetched) = (self.others.len() / n_features, splat(simd, T::ZERO), 0);
@@ -218,27 +217,44 @@ impl<T: Real> Unpacked<'_, T> {
         }
         // At the edges, the last squares overlap those before.
         for first in (0..count).step_by(lanes).map(|first| first.min(count - lanes)) {
-            let mut rows: [&[T]; MAX_LANES] = [&[]; MAX_LANES];
-            for lane in 0..lanes {
-                rows[lane] = &self.others[(first + lane) * n_features..][..n_features];
+            let (rows, mut total) =
+                (&self.others[first * n_features..][..lanes * n_features], zero);
+            for start in (0..n_features / lanes).map(|square| square * lanes) {
+                for line in 0..(lanes * lanes * size_of::<T>()).div_ceil(CACHE_LINE) {
+                    prefetch(coming, fetched + line * CACHE_LINE);
+                }
+                fetched += lanes * lanes * size_of::<T>();
+                total = self.steps::<S, F>(simd, total, rows, start, 0);
             }
-            let mut total = zero;
-            for next in (0..n_features).step_by(lanes) {
-                let (start, mut square) = (next.min(n_features - lanes), [zero; MAX_LANES]);
-                for lane in 0..lanes {
-                    square[lane] = load(simd, rows[lane], start);
-                    prefetch(coming, fetched);
-                    fetched += lanes * size_of::<T>();
-                }
-                let (square, row) = (transposed::<T, S>(square), &self.row[start..][..lanes]);
-                for feature in 0..lanes {
-                    if start + feature >= next {
-                        total = F::step(total, splat(simd, row[feature]), square[feature]);
-                    }
-                }
+            if let rest @ 1.. = n_features % lanes {
+                total = self.steps::<S, F>(simd, total, rows, n_features - lanes, lanes - rest);
             }
             store::<T, S>(formula.finish(total), self.distances, first);
         }
         true
+    }
+
+    /// The steps of the square of `rows` from the feature `start` on, but for its first `n_done`.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
+    fn steps<S: Simd, F: Fold>(
+        &self,
+        simd: S,
+        mut total: Lanes<T, S>,
+        rows: &[T],
+        start: usize,
+        n_done: usize,
+    ) -> Lanes<T, S> {
+        let (lanes, mut square) = (Lanes::<T, S>::LEN, [total; MAX_LANES]);
+        for lane in 0..lanes {
+            square[lane] = load(simd, rows, lane * self.row.len() + start);
+        }
+        let (square, row) = (transposed::<T, S>(square), &self.row[start..][..lanes]);
+        for feature in 0..lanes {
+            if feature >= n_done {
+                total = F::step(total, splat(simd, row[feature]), square[feature]);
+            }
+        }
+        total
     }
 }

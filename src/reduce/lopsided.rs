@@ -13,6 +13,7 @@ use crate::metric::kernel::{Packed, Unpacked};
 use crate::metric::table::Table;
 use crate::real::{STRIP, greater, padded};
 use crate::source::{PointPanel, check_resolved};
+use crate::transpose::MAX_LANES;
 use crate::{
     Error, Exec, Matrix, Objects, Points, Real, Result, Scale, Source, error::ensure, memory,
 };
@@ -99,7 +100,9 @@ impl<U: bytemuck::Pod + Sync, T: Real> Pass<'_, U, T> {
             Table { name: "X", matrix: Matrix::new(others, n_features)? }.check_finite(exec)?;
         }
         let mut found = [T::ZERO; WIDTH];
-        let coming = bytemuck::cast_slice(self.table(rows.end..rows.end + count).matrix.values);
+        // Rows that needed no preparing are still in memory, and then the next few are most urgent.
+        let next = rows.start + if self.needs_unit() { MAX_LANES.min(count) } else { count };
+        let coming = bytemuck::cast_slice(self.table(next..next + count).matrix.values);
         let job = Unpacked { row: few.row(0), others, coming, distances: &mut found };
         if n_few == 1 && few.formula.fill_unpacked(job, exec) {
             copy_scaled(&found[..count], unit, &mut runs[0][first..][..count], exec);
