@@ -201,6 +201,7 @@ pub(crate) struct Unpacked<'a, T> {
     pub others: &'a [T],
     /// What will be read next, which is fetched meanwhile.
     pub coming: &'a [u8],
+    /// It has room for whole strips.
     pub distances: &'a mut [T],
 }
 

@@ -28,6 +28,7 @@ def table(dtype, n_rows, n_columns, seed=0):
 @pytest.mark.parametrize("metric", [*EXACT, "cosine"])
 def test_distances_are_those_of_floats(metric, dtype, level):
     shapes = [(37, 45, 1), (1, 700, 63), (5, 300, 64), (300, 3, 65), (70, 33, 200), (1, 1, 40)]
+    shapes += [(1, 75, 64), (1, 300, 100), (90, 1, 777)]
     for n_rows, n_others, n_columns in shapes:
         X, Y = table(dtype, n_rows, n_columns), table(dtype, n_others, n_columns, seed=1)
         for tables in ([X, Y], [Y]):

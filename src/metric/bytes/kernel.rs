@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, f64x8, i8x64, i32x16, prelude::*, u8x64, u32x16, u
 use super::encode::{AS_COLUMN, AS_ROW, SIGN, SQUARE};
 use crate::Exec;
 use crate::metric::formula::{Formula, Geometry};
-use crate::metric::kernel::{Job, Strip};
+use crate::metric::kernel::{Job, Strip, Unpacked};
 use crate::metric::words::{add_word_products, has_word_products};
 use crate::real::STRIP;
 
@@ -60,6 +60,15 @@ impl Formula<f64> for Counted {
         });
     }
 
+    fn fill_unpacked(&self, job: Unpacked<f64>, exec: &Exec) -> bool {
+        match self.count {
+            Count::Bits => self.along_rows(Bits, SQUARE + 1, job, exec),
+            Count::Squares => self.along_rows(Products, AS_COLUMN + 1, job, exec),
+            Count::Gaps => self.along_rows(Gaps, AS_COLUMN + 1, job, exec),
+            Count::Unequal => self.along_rows(Unequal, AS_COLUMN + 1, job, exec),
+        }
+    }
+
     /// The words are no coordinates, so no shortcut that reads coordinates applies.
     fn geometry(&self) -> Geometry {
         let is_squared = self.is_straight && self.finish != Finish::Root;
@@ -76,6 +85,39 @@ impl Formula<f64> for Counted {
 }
 
 impl Counted {
+    /// Integers add up alike in any order, so here the lanes can run along a row.
+    fn along_rows<P: Step>(
+        &self,
+        _: P,
+        first_word: usize,
+        job: Unpacked<f64>,
+        exec: &Exec,
+    ) -> bool {
+        let Unpacked { row, others, distances, .. } = job;
+        let (vectors, rest) = row[first_word..].as_chunks::<LANES>();
+        let Some(last) = row[first_word..].last_chunk::<LANES>() else { return false };
+        // The last vector overlaps the one before, and the words that they share are cleared.
+        let is_new: [u64; LANES] =
+            std::array::from_fn(|lane| if lane + rest.len() < LANES { 0 } else { !0 });
+        dispatch!(exec.level, simd => {
+            let is_new = u64x8::from_slice(simd, &is_new);
+            for (rows, sums) in others.chunks(STRIP * row.len()).zip(distances.as_chunks_mut().0) {
+                let mut headers = [[0.0; STRIP]; AS_COLUMN + 1];
+                for (lane, other) in rows.chunks_exact(row.len()).enumerate() {
+                    let ends = (words(simd, last) & is_new, words(simd, &other[row.len() - LANES..]) & is_new);
+                    let mut total = P::add(simd, i32x16::splat(simd, 0), ends.0, ends.1);
+                    for (number, own) in vectors.iter().enumerate() {
+                        total = P::add(simd, total, words(simd, own), words(simd, &other[first_word + number * LANES..]));
+                    }
+                    sums[lane] = f64::from(total.reduce_sum());
+                    (headers[SQUARE][lane], headers[AS_COLUMN][lane]) = (other[SQUARE], other[AS_COLUMN]);
+                }
+                self.finish(sums, row, &headers);
+            }
+        });
+        true
+    }
+
     /// Turns the `sums` from a row to a strip into distances.
     #[inline(always)]
     fn finish(&self, sums: &mut [f64; STRIP], row: &[f64], strip: &Strip<f64>) {
@@ -110,6 +152,11 @@ fn cosine(apart: f64, first: f64, second: f64) -> f64 {
     let acute = (excess, lengths * (lengths + product));
     let (dividend, divisor) = if product > 0.0 { acute } else { (lengths - product, lengths) };
     dividend / divisor
+}
+
+#[inline(always)]
+fn words<S: Simd>(simd: S, values: &[f64]) -> u64x8<S> {
+    f64x8::from_slice(simd, &values[..LANES]).bitcast()
 }
 
 /// Fills the tile with the sums over the words from `first_word` on.
@@ -152,7 +199,7 @@ fn count_block<S: Simd, P: Step, const HEIGHT: usize, const VECTORS: usize>(
             for row in 0..HEIGHT {
                 let own = u64x8::splat(simd, rows[row][word].to_bits());
                 for vector in 0..VECTORS {
-                    let others = f64x8::from_slice(simd, &line[part * VECTORS + vector]).bitcast();
+                    let others = words(simd, &line[part * VECTORS + vector]);
                     totals[row][vector] = P::add(simd, totals[row][vector], own, others);
                 }
             }

@@ -129,6 +129,9 @@ impl Postings {
                 n_likely += usize::from(self.slots.may_hold(column));
             }
             for &cell in &likely[..n_likely] {
+                memory::prefetch(&self.starts, self.slots.prefetch(columns[cell as usize]));
+            }
+            for &cell in &likely[..n_likely] {
                 let (column, value) = (columns[cell as usize], values[cell as usize]);
                 let slot = self.slots.find(column);
                 let list = self.starts[slot] as usize..self.starts[slot + 1] as usize;

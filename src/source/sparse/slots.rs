@@ -51,6 +51,14 @@ impl Slots {
         self.marks.get(slot).is_none_or(|marks| marks & bit != 0)
     }
 
+    /// Asks for what the search for a column will read, and returns the slot at which it starts.
+    #[inline(always)]
+    pub fn prefetch(&self, column: usize) -> usize {
+        let slot = if self.are_ordered() { column } else { self.place(column).0 };
+        memory::prefetch(&self.keys, slot);
+        slot
+    }
+
     #[inline(always)]
     pub fn find(&self, column: usize) -> usize {
         if self.are_ordered() {

@@ -7,7 +7,7 @@ use super::points::SparsePoints;
 use crate::metric::formula::Unit;
 use crate::real::padded;
 use crate::source::interface::{Panel, Source};
-use crate::{Exec, Objects, Real, Result, Scale};
+use crate::{Exec, Objects, Real, Result, Scale, memory};
 
 impl<T: Real> Source<T> for SparsePoints<T> {
     fn n_objects(&self) -> usize {
@@ -61,7 +61,12 @@ impl<T: Real> Panel<T> for SparsePanel<'_, T> {
     }
 
     fn fill(&self, rows: Objects, columns: Range<usize>, tile: &mut [T], exec: &Exec) {
-        for (row, line) in rows.iter().zip(tile.chunks_exact_mut(padded(columns.len()))) {
+        let lines = tile.chunks_exact_mut(padded(columns.len()));
+        for (position, (row, line)) in rows.iter().zip(lines).enumerate() {
+            // Rows come in the order of their clusters, which the processor cannot foresee.
+            let coming = self.points.row(rows.get((position + 1).min(rows.len() - 1)));
+            memory::prefetch_all(&coming.columns);
+            memory::prefetch_all(&coming.values);
             let (distances, padding) = line.split_at_mut(columns.len());
             self.index.distances(&self.points.row(row), columns.start, distances, exec);
             padding.fill(T::ZERO);
