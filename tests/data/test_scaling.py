@@ -107,3 +107,18 @@ def test_asinh_counts_weights_as_copies_and_follows_its_column():
     expected = Scaling.fit(rows.repeat(copies, axis=0), scale).apply(rows)
     np.testing.assert_allclose(weighted.apply(rows), expected)
     np.testing.assert_allclose(weighted.select([1]).apply(rows[:, [1]]), expected[:, [1]])
+
+
+def test_the_vote_clips_an_asinh_column_on_that_scale(tmp_path):
+    """On a linear scale, the loudest group would be far, and be clipped to one value."""
+    random = np.random.default_rng(0)
+    groups = np.repeat([0, 1, 2], [300, 300, 30])
+    energy = np.exp(random.normal(6 * groups, 0.5)).round()
+    assert (energy == 0).any()
+    table = np.column_stack([energy, random.normal(size=630) + 8 * (groups == 1)])
+    result = cf.vote(table, scale={0: "asinh"}, min_features=2)
+    assert same_partition(result.labels, groups)
+    projected = result.project(table)[:, 0]
+    assert np.corrcoef(projected, np.arcsinh(energy))[0, 1] == pytest.approx(1)
+    result.save(tmp_path / "vote.npz")
+    assert np.array_equal(cf.load(tmp_path / "vote.npz").project(table)[:, 0], projected)

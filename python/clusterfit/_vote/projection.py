@@ -11,6 +11,7 @@ from .._cluster.registry import Model
 from .._data import Dataset, Kind, Reference, Scaling
 from .._data.kind import Values
 from .._data.mixed import Mixed
+from .._data.scaling import asinh, asinh_width
 from .._input.tables import check_finite
 from .._novelty import Members, keep_members
 from .._results import saved_as
@@ -144,9 +145,15 @@ class Projection:
     def _limits_of(self, sample: Dataset) -> tuple[Floats, Floats]:
         values, logged = sample.values.copy(), self._logged
         values[:, logged] = np.log(np.where(values[:, logged] > 0, values[:, logged], np.nan))
+        stretched = () if self.scaling is None else self.scaling.asinh_widths
+        widths = {column: asinh_width(values[:, column]) for column, _ in stretched}
+        for column, width in widths.items():
+            values[:, column] = asinh(values[:, column], width)
         low, high = limits_of_quantities(Dataset(sample.kind, values))
         with np.errstate(over="ignore"):
             low[logged], high[logged] = np.exp(low[logged]), np.exp(high[logged])
+            for column, width in widths.items():
+                low[column], high[column] = width * np.sinh([low[column], high[column]])
         return low, high
 
     def _with_ranges_of(self, sample: Dataset) -> Projection:
