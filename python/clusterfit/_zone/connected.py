@@ -29,6 +29,9 @@ _COARSEST_REGIONS = 512
 _REGIONS_A_ZONE = 16
 #: Each way lowers the number of zones by its factor, moves their borders, and repeats that.
 _SHRINKAGES = (1.2, 1.5, 2, 3, 6, math.inf)
+#: The ways part at this many zones. Before, they are the same, with this factor.
+_FORK_ZONES = 48
+_SHARED_SHRINKAGE = 1.5
 #: The share of a round on those ways, where single merges decide the outcome.
 _CAREFUL_SHARE = 0.1
 #: The share of the largest weight that cells without weight get, so that they join their like.
@@ -98,17 +101,24 @@ def _divide(regions: Regions, n_zones: int, min_size: int) -> Integers:
 
 def _divide_coarsest(regions: Regions, n_zones: int, min_size: int) -> Integers:
     # Regions that are too small to be zones merge first, or a spike would outlast the real borders.
-    large, first_zones = _merged(regions, n_zones, _CAREFUL_SHARE, n_zones, min_size)
-    found = []
-    for shrinkage in _SHRINKAGES:
-        zones, count = first_zones, len(large)
-        while count > n_zones:
-            count = max(int(count / shrinkage), n_zones)
-            coarse, groups = _merged(regions.pooled(zones), count, _CAREFUL_SHARE, least=count)
-            _check_islands(coarse, count, n_zones)
-            zones = regions.with_better_borders(groups[zones], min_size)
-        found.append(zones)
+    _, zones = _merged(regions, n_zones, _CAREFUL_SHARE, n_zones, min_size)
+    fork = max(_FORK_ZONES, 2 * n_zones)
+    zones = _fewer_zones(regions, zones, _SHARED_SHRINKAGE, fork, n_zones, min_size)
+    found = [_fewer_zones(regions, zones, each, n_zones, n_zones, min_size) for each in _SHRINKAGES]
     return min(found, key=regions.loss)
+
+
+def _fewer_zones(
+    regions: Regions, zones: Integers, shrinkage: float, target: int, n_zones: int, min_size: int
+) -> Integers:
+    """Lowers the number of zones by `shrinkage` and moves their borders, until `target` is left."""
+    count = int(zones.max()) + 1
+    while count > target:
+        count = max(int(count / shrinkage), target)
+        coarse, groups = _merged(regions.pooled(zones), count, _CAREFUL_SHARE, least=count)
+        _check_islands(coarse, count, n_zones)
+        zones = regions.with_better_borders(groups[zones], min_size)
+    return zones
 
 
 def _merged(
