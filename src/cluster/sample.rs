@@ -13,7 +13,7 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    /// About `size` of `count` rows, by their weight. Only the ratios of its weights have a meaning.
+    /// About `size` of `count` rows, by their weight.
     pub(super) fn by_weight(
         count: usize,
         size: usize,

@@ -117,6 +117,13 @@ def test_a_sample_does_not_lose_a_few_far_rows(effort):
     assert np.flatnonzero(labels == labels[7]).tolist() == [7, 150_000]
 
 
+def test_a_sample_does_not_lose_far_rows_that_hold_a_twentieth_of_the_loss():
+    X = np.random.default_rng(0).random((400_000, 2))
+    X[[7, 150_000]] = 7
+    labels = cf.kmeans(X, 40, effort="fast").labels
+    assert np.flatnonzero(labels == labels[7]).tolist() == [7, 150_000]
+
+
 @pytest.mark.parametrize("effort", EFFORTS)
 @pytest.mark.parametrize("n_columns", [1, 2, 6])
 def test_copies_fill_as_many_clusters_as_there_are_distinct_rows(effort, n_columns):

@@ -4,7 +4,8 @@
 //! sample → seed → settle → (relocate centres → settle)* → Lloyd's iteration on all rows
 //! ```
 //!
-//! Large clusters settle by Lloyd's iteration with momentum, and small ones by exchanging rows.
+//! Clusters settle by Lloyd's iteration with momentum. Many clusters, which are seeded in groups, and
+//! small ones under the best effort, settle by exchanging rows, which compares neighbours only.
 
 use rand::SeedableRng;
 
@@ -37,13 +38,10 @@ const POOR_GAIN: f64 = 1e-3;
 const WIDE: usize = 32;
 /// From so many clusters on, narrow and wide rows are seeded in groups.
 const GROUPED_CLUSTERS: [usize; 2] = [128, 1024];
-/// After seeding in groups, a fast search takes no more iterations than keep each row within so many steps.
+/// After seeding in groups, the iterations of a fast search cost each row at most so many steps.
 const FAST_ROW_WORK: usize = 1 << 17;
 /// Clusters of up to so many rows, on average, settle by exchanges.
 const SMALL_CLUSTER: usize = 64;
-/// A sample has missed rows that matter if all rows have so many times the loss that it expects.
-const MISSED: f64 = 1.1;
-
 /// No run has this random stream.
 const BEST_STREAM: u64 = 1 << 31;
 
@@ -135,8 +133,12 @@ impl<T: Real> Search<'_, T> {
             };
             let (labels, squares) = self.points.label(&found.centers, exec)?;
             let (inertia, mass) = (weights.total(&squares), weights.mass(count));
-            let expected = found.inertia * mass / sample.weights.mass(sample.rows.len());
-            if !std::mem::take(&mut is_first) || inertia <= MISSED * expected {
+            // The sample has missed rows that matter if those beyond all of its own hold more of the
+            // loss than a cluster does on average.
+            let reach = sample.rows.iter().map(|&row| squares[row]).fold(0.0, f64::max);
+            let beyond = (0..count).filter(|&row| squares[row] > reach);
+            let missed: f64 = beyond.map(|row| weights.get(row) * squares[row]).sum();
+            if !std::mem::take(&mut is_first) || missed <= inertia / n_clusters as f64 {
                 break KMeansFit { labels, inertia, ..found };
             }
             // Half of the new sample goes to the rows that the first one served badly.
