@@ -46,13 +46,13 @@ impl Centers {
     /// Each row's distance to the nearest centre, under a metric of k-means.
     fn losses<'py>(&self, values: &Bound<'py, PyAny>) -> PyResult<Array<'py, f64>> {
         let losses = with_floats!(values => self.on_rows(values, |fitted, matrix, exec| {
-            let (centers, labels) = (&fitted.centers, fitted.label_new(matrix, exec)?);
+            let (centers, unit) = (&fitted.centers, fitted.centers.unit());
             ensure!(centers.geometry() == Geometry::Squared, "losses need a metric of k-means");
-            let rows = &centers.alike(matrix, exec)?;
-            let mut losses = squares_to_centers(rows, &centers.tables[0], &labels, exec)?;
-            let unit = centers.unit();
-            losses.iter_mut().for_each(|loss| *loss = unit.apply(*loss));
-            Ok(losses)
+            fitted.map_new(matrix, |rows, labels, losses: &mut [f64]| {
+                let squares = squares_to_centers(rows, &centers.tables[0], labels, exec)?;
+                losses.iter_mut().zip(squares).for_each(|(loss, square)| *loss = unit.apply(square));
+                Ok(())
+            }, exec)
         }))?;
         Ok(losses.into_pyarray(values.py()))
     }

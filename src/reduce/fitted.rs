@@ -12,7 +12,7 @@ use crate::reduce::screen::{
 };
 use crate::reduce::tile::width_for;
 use crate::source::PointPanel;
-use crate::{Exec, Objects, Points, Real, Result, Source, memory};
+use crate::{Exec, Matrix, Objects, Points, Real, Result, Source, memory};
 
 /// A walk through a tree costs as much as tiles of so many centres. Beyond six features it costs twice
 /// as much with each, and beyond eight it visits much of the tree.
@@ -47,25 +47,44 @@ impl<'a, T: Real> FittedCenters<'a, T> {
         Ok(Self { centers, coded, tree })
     }
 
-    /// The nearest centre of each of the caller's rows. They are checked and prepared a block at a
-    /// time, so that they are read from memory once and never copied whole.
-    pub fn label_new(&self, matrix: crate::Matrix<T>, exec: &Exec) -> Result<Vec<usize>> {
-        if let Some(tree) = &self.tree {
-            return self.walk(tree, &self.centers.alike(matrix, exec)?, exec);
-        }
+    /// The nearest centre of each of the caller's rows.
+    pub fn label_new(&self, matrix: Matrix<T>, exec: &Exec) -> Result<Vec<usize>> {
+        let copy = |_: &Points<T>, labels: &[usize], results: &mut [usize]| {
+            results.copy_from_slice(labels);
+            Ok(())
+        };
+        self.map_new(matrix, copy, exec)
+    }
+
+    /// Lets `finish` write a result for each of the caller's rows, given some rows and their labels.
+    /// They are checked and prepared a block at a time, so that they are read from memory once and
+    /// never copied whole.
+    pub fn map_new<R: bytemuck::Zeroable + Send>(
+        &self,
+        matrix: Matrix<T>,
+        finish: impl Fn(&Points<T>, &[usize], &mut [R]) -> Result<()> + Sync,
+        exec: &Exec,
+    ) -> Result<Vec<R>> {
         let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns);
-        let (mut labels, size) = (memory::zeroed(n_rows)?, self.block_size(n_rows));
-        let tasks = matrix.values.chunks(size * n_columns).zip(labels.chunks_mut(size));
-        let labelled = exec.for_each(self.work(n_rows), tasks, |(values, labels)| {
-            let rows = self.centers.alike(crate::Matrix { values, n_columns }, exec)?;
-            self.label_block(&rows, Objects::all(labels.len()), labels, exec)
+        let (mut results, size) = (memory::zeroed(n_rows)?, self.block_size(n_rows));
+        if let Some(tree) = &self.tree {
+            let rows = &self.centers.alike(matrix, exec)?;
+            finish(rows, &self.walk(tree, rows, exec)?, &mut results)?;
+            return Ok(results);
+        }
+        let tasks = matrix.values.chunks(size * n_columns).zip(results.chunks_mut(size));
+        let done = exec.for_each(self.work(n_rows), tasks, |(values, results)| {
+            let rows = &self.centers.alike(Matrix { values, n_columns }, exec)?;
+            let mut labels = memory::zeroed(results.len())?;
+            self.label_block(rows, Objects::all(labels.len()), &mut labels, exec)?;
+            finish(rows, &labels, results)
         });
-        if labelled.is_err() {
+        if done.is_err() {
             // A faulty row must be the first one, and have its number in the whole table.
             exec.check()?;
             self.centers.alike(matrix, exec)?;
         }
-        labelled.map(|()| labels)
+        done.map(|()| results)
     }
 
     /// The nearest centre of each of `objects`, which are prepared as the centres are.
