@@ -94,7 +94,7 @@ def measure(X: np.ndarray, n_clusters: int, clock: Callable[[], float]) -> Figur
 
 def draw(results: dict[str, Figures], path: str) -> None:
     import matplotlib.pyplot as plt
-    from matplotlib.ticker import NullFormatter
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     markers = {"faiss": "s", "superkmeans": "^", "scikit-learn": "D", "flash1dkmeans": "v"}
     figure, panels = plt.subplots(2, -(-len(results) // 2), figsize=(12, 6), layout="constrained")
@@ -103,8 +103,8 @@ def draw(results: dict[str, Figures], path: str) -> None:
         points = {name: (seconds, 100 * (loss - 1)) for name, (seconds, loss) in found.items()}
         line = np.transpose([points[effort] for effort in EFFORTS])
         (legend["clusterfit: fast, balanced, best"],) = axes.plot(*line, "o-", color="C0")
-        for effort, offset in zip(EFFORTS, (5, -11, 5), strict=True):
-            axes.annotate(effort, points[effort], (3, offset), textcoords="offset points", size=8)
+        for effort, offset in zip(EFFORTS, ((3, 5), (-30, -12), (-4, -12)), strict=True):
+            axes.annotate(effort, points[effort], offset, textcoords="offset points", size=8)
         (legend[f"clusterfit: {PLAIN}"],) = axes.plot(*points[PLAIN], "o", color="C0", mfc="none")
         for number, (name, marker) in enumerate(markers.items(), 1):
             if name in points:
@@ -112,8 +112,11 @@ def draw(results: dict[str, Figures], path: str) -> None:
         axes.set(title=title, xscale="log")
         axes.set_yscale("symlog", linthresh=2)
         axes.yaxis.set_major_formatter("{x:g}%")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(0.2)
+        axes.tick_params(labelsize=8)
         axes.grid(alpha=0.3)
     figure.supxlabel("Seconds")
     figure.supylabel(f"Loss above that of {PLAIN}")

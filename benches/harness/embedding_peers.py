@@ -6,7 +6,9 @@ import clusterfit as cf
 import faiss
 import kmedoids
 import numpy as np
+from clusterfit import estimators
 from onebatch import OneBatchPAM
+from pykdtree.kdtree import KDTree
 from sklearn import cluster
 from superkmeans import SuperKMeans
 
@@ -62,7 +64,7 @@ def no_worse(ours: float, theirs: float) -> bool:
 
 
 def default_kmeans(values: Any, n_clusters: int) -> Comparison:
-    """Each library's default call, on all rows."""
+    """Our default call, beside superkmeans on one level and all rows."""
     return Comparison(
         lambda: cf.kmeans(values, n_clusters).inertia,
         {"superkmeans": lambda: super_kmeans(values, n_clusters)},
@@ -87,6 +89,24 @@ def sampled_kmeans(values: Any, n_clusters: int) -> Comparison:
         lambda: cf.kmeans(values, n_clusters, sample_size=256 * n_clusters).inertia,
         {"faiss": lambda: faiss_kmeans(values, n_clusters)},
         no_worse,
+    )
+
+
+def predict_by_tree(values: Any, n_clusters: int) -> Comparison:
+    """Few columns and many centres. Each side has its tree ready."""
+    ours = cf.kmeans(values, n_clusters, effort="fast")
+    tree = KDTree(ours.centers.copy())
+    return Comparison(
+        lambda: ours.predict(values), {"pykdtree": lambda: tree.query(values)[1]}, np.array_equal
+    )
+
+
+def score(values: Any, n_clusters: int) -> Comparison:
+    options = {"init": values[:n_clusters], "n_init": 1, "max_iter": 1}
+    ours = estimators.KMeans(n_clusters, **options).fit(values)
+    theirs = cluster.KMeans(n_clusters, **options).fit(values)
+    return Comparison(
+        lambda: ours.score(values), {"scikit-learn": lambda: theirs.score(values)}, close
     )
 
 

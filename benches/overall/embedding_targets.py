@@ -112,6 +112,12 @@ TARGETS: list[table_targets.Target] = [
         1.1,
         lambda: embedding_peers.cosine_distances(*np.split(rows(20_000, 768)[:6000], 2)),
     ),
+    (
+        "predict, 100,000 x 2, k = 20,000",
+        1.5,
+        lambda: embedding_peers.predict_by_tree(table(100_000, 2)[0], 20_000),
+    ),
+    ("score, 300,000 x 20, k = 20", 2, lambda: embedding_peers.score(table(300_000, 20)[0], 20)),
     ("Lloyd, 170,000 x 9, k = 11", 3, lambda: table_peers.kmeans(table(170_000, 9)[0], 11)),
     ("Lloyd, 1,900 x 6, k = 6", 5, lambda: table_peers.kmeans(table(1900, 6)[0], 6)),
     (
