@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::dense::squares_to_centers;
-use super::{KMeans, KMeansInit};
+use super::options::{KMeans, KMeansInit};
 use crate::cluster::options::Random;
 use crate::reduce::centroids::Centroids;
 use crate::weights::Weights;
@@ -67,8 +67,8 @@ pub(super) fn rough_groups<T: Real>(
         .init(KMeansInit::Random)
         .n_init(1)
         .max_iter(GROUPING_STEPS)
-        .tolerance(0.0)
         .sample_size(ROWS_PER_GROUP * n_clusters)
         .seed(random.random());
-    Ok(options.fit_weighted(points, weights, exec)?.labels)
+    let plain = |points: &Points<T>, weights: &Weights| options.plain_runs(points, weights, exec);
+    Ok(options.sampled(points, weights, exec, plain)?.labels)
 }

@@ -1,6 +1,5 @@
 //! What k-means needs of its points, whether they are dense or sparse.
 
-use super::KMeans;
 use super::lloyd::{KMeansFit, Stop};
 use crate::cluster::options::Random;
 use crate::weights::Weights;
@@ -21,9 +20,6 @@ pub(super) trait Form<T: Real>: Source<T> + Sized {
 
     /// Each row's nearest centre, and the squared distance to it.
     fn label(&self, centers: &[T], exec: &Exec) -> Result<(Vec<usize>, Vec<f64>)>;
-
-    /// A fit from seeds, with the shortcuts and the further steps that the effort stands for.
-    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>>;
 
     /// Prepares what all runs share. They start from given centres unless they are `seeded`.
     fn for_runs<'a>(

@@ -1,6 +1,5 @@
 //! Dense rows in the forms that the runs of k-means share, and the choice between those forms.
 
-use super::KMeans;
 use super::batched::BatchedSeeding;
 use super::dense::{Assigner, DenseCenters, prepared, squares_to_centers};
 use super::filtered::{Filtered, filtering_pays};
@@ -8,7 +7,6 @@ use super::form::{Form, Rows, Seeds, Start};
 use super::hamerly::Hamerly;
 use super::lloyd::{KMeansFit, Lloyd, Stop};
 use super::screened::{CodedRows, Screened};
-use super::search::search;
 use crate::cluster::options::Random;
 use crate::cluster::seeding::{Field, Seeding};
 use crate::metric::kernel::Packed;
@@ -51,10 +49,6 @@ impl<T: Real> Form<T> for Points<'_, T> {
             FittedCenters::new(rows, exec)?.nearest(self, Objects::all(self.n_objects()), exec)?;
         let squares = squares_to_centers(self, centers, &labels, exec)?;
         Ok((labels, squares))
-    }
-
-    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>> {
-        search(options, self, weights, exec)
     }
 
     fn for_runs<'a>(

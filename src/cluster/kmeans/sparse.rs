@@ -1,9 +1,7 @@
 //! k-means on sparse rows. Centres stay sparse too, until the result is written.
 
 use super::form::{Form, Rows, Seeds, Start};
-use super::lloyd::{Centers, KMeansFit, Lloyd, Move, Settling, Stop};
-use super::spectral::Spectral;
-use super::{Effort, KMeans, KMeansInit};
+use super::lloyd::{Centers, KMeansFit, Lloyd, Move, Stop};
 use crate::cluster::options::Random;
 use crate::cluster::seeding::{Field, Seeding};
 use crate::partition::Groups;
@@ -12,9 +10,6 @@ use crate::source::Panel;
 use crate::source::sparse::{Measure, Row};
 use crate::weights::Weights;
 use crate::{Error, Exec, Objects, Real, Result, Scale, Source, SparsePoints, memory};
-
-/// The fewest runs under [`Effort::Best`].
-const BEST_RUNS: usize = 8;
 
 impl<T: Real> Form<T> for SparsePoints<T> {
     fn n_features(&self) -> usize {
@@ -41,48 +36,6 @@ impl<T: Real> Form<T> for SparsePoints<T> {
         let index = self.index(rows.collect::<Result<_>>()?, exec)?;
         let (labels, squares) = nearest(self, &index, Objects::all(self.n_objects()), exec)?;
         Ok((labels, memory::collect(squares.into_iter().map(T::wide))?))
-    }
-
-    fn search(&self, options: &KMeans<T>, weights: &Weights, exec: &Exec) -> Result<KMeansFit<T>> {
-        let (n_clusters, effort) = (options.n_clusters, options.effort);
-        let size = self.n_objects() * self.lookup_cost(n_clusters);
-        exec.enter(size.saturating_mul(20), || {
-            let spectral = match options.init {
-                KMeansInit::PlusPlus => Spectral::new(self, weights, n_clusters, exec)?,
-                _ => None,
-            };
-            let seeded = || self.for_runs(weights, n_clusters, true, exec);
-            let rows = &self.for_runs(weights, n_clusters, spectral.is_none(), exec)?;
-            // Clusters of documents explain a few percent of the loss, so small gains still count.
-            let mut stop = options.plain_stop(self, weights, exec)?;
-            if effort == Effort::Fast {
-                let most = effort.plan(true).most_steps;
-                stop.settling = Some(Settling { share: 0.0, most, least: 0 });
-            }
-            let runs = |effort, n_runs| {
-                options.best_of(n_runs, size, exec, |random| {
-                    let start = match &spectral {
-                        None => options.seeds(rows, random)?,
-                        Some(spectral) => match spectral.labels(effort, random)? {
-                            Some(labels) => Start::Labels(labels),
-                            None => options.seeds(&seeded()?, random)?,
-                        },
-                    };
-                    rows.lloyd(start, stop)
-                })
-            };
-            let n_runs = options.n_runs(self);
-            match (effort, &spectral) {
-                (Effort::Fast, _) => runs(effort, options.n_init.unwrap_or(1)),
-                (Effort::Balanced, _) => runs(effort, n_runs),
-                (Effort::Best, None) => runs(effort, n_runs.max(BEST_RUNS)),
-                (Effort::Best, Some(_)) => {
-                    let (first, second) =
-                        (runs(Effort::Balanced, n_runs)?, runs(effort, n_runs.max(BEST_RUNS))?);
-                    Ok(if second.inertia < first.inertia { second } else { first })
-                }
-            }
-        })
     }
 
     fn for_runs<'a>(

@@ -7,7 +7,9 @@
 use fearless_simd::dispatch;
 use rand::RngExt;
 
-use super::{Effort, KMeans};
+use super::effort::Effort;
+use super::options::KMeans;
+use super::search::search;
 use crate::cluster::mixture::triangle::{cells, dot, invert_factor, lower_triangle};
 use crate::cluster::options::Random;
 use crate::exec::SCALAR;
@@ -112,7 +114,7 @@ impl<'a> Spectral<'a> {
         }
         let points = Points::new(Matrix::new(&values, width)?, Metric::SquaredEuclidean, exec)?;
         let options = KMeans::new(self.n_clusters).effort(effort).seed(random.random());
-        let labels = match options.fit_weighted(&points, self.weights, exec) {
+        let labels = match search(&options, &points, self.weights, exec) {
             Err(Error::TooFewDistinct(_)) => return Ok(None),
             fit => fit?.labels,
         };
