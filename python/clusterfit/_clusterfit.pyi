@@ -24,6 +24,7 @@ __all__ = [
     "cap_simd",
     "check_finite",
     "check_labels",
+    "coordinates",
     "cross_source",
     "cut",
     "dense_clusters",
@@ -41,6 +42,7 @@ __all__ = [
     "kmeans_sample",
     "kmedoids",
     "leiden",
+    "limit_own_threads",
     "match_faces",
     "matrix_rounding",
     "mean_distances",
@@ -52,6 +54,7 @@ __all__ = [
     "nearest_clusters",
     "neighbors",
     "reachability_tree",
+    "rows_beyond",
     "sample_members",
     "score_candidates",
     "scores",
@@ -61,6 +64,8 @@ __all__ = [
     "sparse_metrics",
     "sparse_source",
     "stored_source",
+    "sum_clusters",
+    "sum_nearest",
     "sums",
     "tidy_structure",
     "to_row_major",
@@ -80,6 +85,7 @@ OPTIMISED: Final[bool]
 def available_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 def watch(observer: Callable[[str, int, int], object] | None) -> None: ...
+def limit_own_threads(count: int | None) -> None: ...
 def get_num_threads() -> int: ...
 def cap_simd(name: str) -> None: ...
 def simd() -> str: ...
@@ -287,6 +293,8 @@ class Gaussians:
         means: Floats,
         covariances: Floats,
     ) -> Self: ...
+    def sums(self, values: Floats, weights: Floats | None) -> Floats: ...
+    def maximise(self, totals: Floats, regularization: float | None) -> list[Floats]: ...
     def n_parameters(self) -> int: ...
     def means(self) -> Floats: ...
     def covariances(self) -> Floats: ...
@@ -457,6 +465,26 @@ class RunningSums:
     def own_sums(self) -> Floats: ...
     def totals(self) -> Floats: ...
     def merges(self) -> _Merges: ...
+
+# summaries.rs
+
+@type_check_only
+class ClusterSums(TypedDict):
+    counts: Integers
+    masses: Floats
+    deviations: Floats
+    squares: Floats
+    lengths: Floats
+    checksum: int
+
+def sum_nearest(
+    values: Floats, centers: Floats, *, n_columns: int, metric: _Metric, weights: Floats | None
+) -> ClusterSums: ...
+def sum_clusters(
+    source: Source, labels: Integers, *, anchors: Floats, weights: Floats | None
+) -> ClusterSums: ...
+def coordinates(source: Source, rows: _Selection) -> tuple[Floats, float]: ...
+def rows_beyond(values: Floats, *, low: Floats, high: Floats) -> Integers: ...
 
 # members.rs
 

@@ -5,4 +5,5 @@ from typing import TYPE_CHECKING
 from ._clusterfit import *  # noqa: F403
 
 if TYPE_CHECKING:
+    from ._clusterfit import ClusterSums as ClusterSums
     from ._clusterfit import Silhouettes as Silhouettes

@@ -121,11 +121,11 @@ pub struct Gaussians(Mixture);
 
 /// Calls a method of the mixture on flat rows of either float type, without the GIL.
 macro_rules! on_rows {
-    ($gaussians:ident.$method:ident($values:ident)) => {
+    ($gaussians:ident.$method:ident($values:ident $(, $more:ident)*)) => {
         with_floats!($values => {
             let guard = $values.try_readonly()?;
             let rows = Matrix::new(guard.as_slice()?, $gaussians.0.components.n_columns)?;
-            run($values.py(), |exec| $gaussians.0.$method(rows, exec))?
+            run($values.py(), |exec| $gaussians.0.$method(rows, $($more,)* exec))?
         })
     };
 }
@@ -156,6 +156,27 @@ impl Gaussians {
             covariances: copy(covariances)?,
         };
         run(py, |exec| Mixture::new(frame, components, exec)).map(Self)
+    }
+
+    /// The E step on one block: its log-likelihood, and then the sums for `maximise`.
+    fn sums<'py>(
+        &self,
+        values: &Bound<'py, PyAny>,
+        weights: Option<Floats>,
+    ) -> PyResult<Array<'py, f64>> {
+        let weights = optional_slice(&weights)?;
+        Ok(on_rows!(self.sums(values, weights)).into_pyarray(values.py()))
+    }
+
+    /// The M step: the weights, means and covariances for the total of the `sums` of all blocks.
+    fn maximise<'py>(
+        &self,
+        totals: Floats<'py>,
+        regularization: Option<f64>,
+    ) -> PyResult<[Array<'py, f64>; 3]> {
+        let Components { weights, means, covariances, .. } =
+            self.0.maximised(totals.as_slice()?, regularization)?;
+        Ok([weights, means, covariances].map(|values| values.into_pyarray(totals.py())))
     }
 
     fn n_parameters(&self) -> usize {

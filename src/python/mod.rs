@@ -33,6 +33,7 @@ mod source;
 mod sparse;
 mod stored;
 mod structure;
+mod summaries;
 mod vote;
 mod zone;
 
@@ -78,7 +79,8 @@ mod _clusterfit {
     use super::registries::{geometry, indices, metrics};
     #[pymodule_export]
     use super::runtime::{
-        available_threads, cap_simd, get_num_threads, memory_limit, set_num_threads, simd, watch,
+        available_threads, cap_simd, get_num_threads, limit_own_threads, memory_limit,
+        set_num_threads, simd, watch,
     };
     #[pymodule_export]
     use super::sfc::{RunningSums, mean_distances, merged_totals, nearest_clusters, unfit_centers};
@@ -90,6 +92,8 @@ mod _clusterfit {
     use super::stored::{matrix_rounding, stored_source};
     #[pymodule_export]
     use super::structure::valleys;
+    #[pymodule_export]
+    use super::summaries::{coordinates, rows_beyond, sum_clusters, sum_nearest};
     #[pymodule_export]
     use super::vote::score_candidates;
     #[pymodule_export]

@@ -1,6 +1,6 @@
 //! The process's settings, and the one way into the core: without the GIL, watching for Ctrl-C.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -19,6 +19,7 @@ static SIMD_CAP: AtomicUsize = AtomicUsize::new(SimdLevel::Avx512 as usize);
 
 thread_local! {
     static OBSERVER: RefCell<Option<Py<PyAny>>> = const { RefCell::new(None) };
+    static OWN_LIMIT: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
 /// While this thread's long calls run, they pass `observer` the title of their present stage, the
@@ -54,9 +55,15 @@ pub fn set_num_threads(count: usize) {
     THREADS.store(count, Relaxed);
 }
 
+/// A further limit for the calls that this thread makes, as when it is one of Dask's workers.
+#[pyfunction]
+pub fn limit_own_threads(count: Option<usize>) {
+    OWN_LIMIT.set(count.unwrap_or(usize::MAX).max(1));
+}
+
 #[pyfunction]
 pub fn get_num_threads() -> usize {
-    THREADS.load(Relaxed)
+    THREADS.load(Relaxed).min(OWN_LIMIT.get())
 }
 
 #[pyfunction]

@@ -21,6 +21,8 @@ pub(crate) mod screen;
 pub(crate) mod sorted;
 pub(crate) mod spanning;
 pub(crate) mod sparse;
+#[cfg(feature = "python")]
+pub(crate) mod summary;
 pub(crate) mod sums;
 pub(crate) mod symmetric;
 pub(crate) mod tile;

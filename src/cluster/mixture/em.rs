@@ -101,7 +101,7 @@ impl Em<'_> {
     }
 
     /// The E step. While a block is in the cache, it is also added to the sums of the next M step.
-    fn expect(
+    pub fn expect(
         &self,
         components: Components,
         mut scores: Vec<Scores>,

@@ -91,6 +91,14 @@ impl MixtureFit {
     }
 }
 
+/// What is added to the variance of each column, in the units of `frame`.
+pub(super) fn ridges(frame: &Frame, regularization: Option<f64>) -> Result<Vec<f64>> {
+    memory::collect(frame.units.iter().map(|unit| {
+        regularization
+            .map_or(RIDGE, |ridge| (ridge / unit / unit).clamp(LEAST_PIVOT, FARTHEST * FARTHEST))
+    }))
+}
+
 /// The end of one run under one covariance.
 struct Outcome {
     /// The BIC divided by the rows, and the number of the run. The lowest wins.
@@ -197,11 +205,7 @@ impl<'a> GaussianMixture<'a> {
             deviations.copy_from_slice(&frame.units);
         }
         let table = &frame.blocks(rows, weights, exec)?;
-        let ridges = &memory::collect(frame.units.iter().map(|unit| {
-            self.regularization.map_or(RIDGE, |ridge| {
-                (ridge / unit / unit).clamp(LEAST_PIVOT, FARTHEST * FARTHEST)
-            })
-        }))?;
+        let ridges = &ridges(&frame, self.regularization)?;
         let starts = Starts {
             rows,
             weights: self.weights,

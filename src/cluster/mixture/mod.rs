@@ -33,6 +33,8 @@ mod grow;
 mod polynomial;
 #[cfg(feature = "python")]
 mod split;
+#[cfg(feature = "python")]
+mod streamed;
 
 #[cfg(feature = "python")]
 pub(crate) use {

@@ -93,6 +93,12 @@ impl Sums {
         Ok(())
     }
 
+    /// The log-likelihood, and then all that the M step needs.
+    pub fn values(&mut self) -> impl Iterator<Item = &mut f64> {
+        let lists = [&mut self.masses, &mut self.deviations, &mut self.products];
+        std::iter::once(&mut self.log_likelihood).chain(lists.into_iter().flatten())
+    }
+
     pub fn merge(mut self, other: Self) -> Self {
         let add = |sums: &mut [f64], more: &[f64]| {
             sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more)
