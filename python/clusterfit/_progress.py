@@ -61,3 +61,32 @@ def is_drawn(progress: bool | None) -> bool:
 def _is_watched() -> bool:
     """Whether output goes to a terminal or a notebook, rather than to a log."""
     return "ipykernel" in sys.modules or bool(getattr(sys.stderr, "isatty", bool)())
+
+
+class PassBar:
+    """One bar for all passes of a call over its blocks. It shows how far the present pass is."""
+
+    def __init__(self, progress: bool | None, title: str) -> None:
+        self.is_drawn = is_drawn(progress)
+        self._title, self._n_passes = title, 0
+        self._bar: Any = None
+        if self.is_drawn:
+            from tqdm import tqdm
+
+            delay = 0 if progress else _DELAY
+            self._bar = tqdm(desc=title, unit=" blocks", delay=delay, leave=False, miniters=0)
+
+    def start(self, n_blocks: int) -> None:
+        self._n_passes += 1
+        if self._bar is not None:
+            self._bar.set_description_str(f"{self._title}, pass {self._n_passes}", refresh=False)
+            # `reset` would start the delay again, so a run of short passes would never be shown.
+            self._bar.total, self._bar.n, self._bar.last_print_n = n_blocks, 0, 0
+
+    def advance(self) -> None:
+        if self._bar is not None:
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

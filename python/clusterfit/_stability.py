@@ -14,8 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._input.arrays import as_array, as_row_weights
-from ._input.containers import Container, check_readable, container_of, is_sparse, library_of
+from ._input.containers import (
+    Container,
+    check_readable,
+    container_of,
+    is_lazy_frame,
+    is_sparse,
+    library_of,
+)
 from ._input.labels import IgnoreLabel, Labels, as_labels
+from ._input.lazy import loaded
 from ._input.options import as_count, as_seed
 from ._results import Result, saved_as
 from ._types import Count, Data, Floats, Integers, RandomState
@@ -192,6 +200,8 @@ def _best_jaccard(
 def _indexable(X: Data) -> Data:
     """In a form that gives any of its rows at once, and keeps its mask as it does."""
     check_readable(X, "X")
+    if is_lazy_frame(X):
+        return loaded(X)
     if is_sparse(X):
         return X.tocsr()
     is_loaded = isinstance(X, np.ndarray) or container_of(X) not in (

@@ -165,13 +165,6 @@ def test_a_gap_among_chunked_dictionary_labels_is_refused():
         cf.silhouette([[0], [1], [10], [11]], pa.chunked_array(chunks))
 
 
-def test_a_dask_frame_is_told_to_compute():
-    import dask.dataframe as dd
-
-    with pytest.raises(TypeError, match="compute it"):
-        cf.kmeans(dd.from_pandas(table(0)[["size"]]), 2)
-
-
 def test_one_row_given_flat_gets_the_right_advice():
     X = table(0)[["size", "count"]].to_numpy()
     for fit in (cf.kmeans(X, 2), cf.kmedoids(X, 2, metric="gower"), cf.sfc(X), cf.choose_k(X)):

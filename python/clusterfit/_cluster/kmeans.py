@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -12,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core as core
+from .._blocks import takes_blocks
 from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Reference, read
 from .._data.numeric import Numeric
-from .._errors import CellError, TooFewDistinctError
+from .._errors import CellError
 from .._input.arrays import as_row_numbers, as_weights, flat
-from .._input.blocks import load_rows
-from .._input.containers import is_on_disk, is_sparse
-from .._input.lazy import with_known_shape
+from .._input.containers import is_sparse
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
 from .._input.vectors import as_vectors
@@ -26,7 +24,6 @@ from .._novelty import keep_members
 from .._results import saved_as
 from .._types import Count, Data, Floats, Integers, RandomState
 from .centers import CenterResult
-from .streamed import label_all, read_rows
 
 #: What the fit minimises under each metric.
 _LOSSES = {"euclidean": SQUARED_EUCLIDEAN, "cosine": COSINE}
@@ -101,6 +98,7 @@ class KMeansResult(CenterResult):
         ) + self._note
 
 
+@takes_blocks("kmeans.kmeans_in_blocks", KMeansResult)
 def kmeans(
     X: Data,
     n_clusters: Count,
@@ -121,7 +119,8 @@ def kmeans(
     ----------
     X
         Rows by columns: a 2-D array-like, a SciPy sparse matrix, or a pandas, polars or pyarrow
-        table.
+        table. A Dask array or frame, a memory map or an array in a file is read a block at a time.
+        The fit is then seeded on a sample and iterates on all rows, and on Dask `labels` are lazy.
     n_clusters
         The number of clusters, at most that of the distinct rows.
     metric
@@ -146,8 +145,7 @@ def kmeans(
         fixed point. "auto" leaves it to the effort when to stop.
     sample_size
         Find the centres on a sample of this many rows, and then label all. 256 a cluster is plenty
-        for most data. Rows are drawn by their weight. Of a memory map or a Dask array, only the
-        sample and one block at a time are in memory.
+        for most data. Rows are drawn by their weight.
     sample_weight
         How much each row counts. A whole number acts as that many copies of the row.
     random_state
@@ -171,21 +169,6 @@ def kmeans(
         tolerance=None if isinstance(tol, str) and tol == "auto" else as_number(tol, "tol", 0),
         seed=seed,
     )
-    if size is not None and is_on_disk(X):
-        X = with_known_shape(X)
-        n_rows = int(X.shape[0])
-        if count <= size < n_rows:
-            rows, shares = core.kmeans_sample(n_rows, size=size, weights=weights, seed=seed)
-            # As in memory, a sample with too few distinct rows gives way to all rows.
-            with suppress(TooFewDistinctError):
-                sample = read_rows(X, rows, loss)
-                start = _start(init, sample.kind, n_rows, lambda rows: read_rows(X, rows, loss))
-                found = fit(sample, init=start, weights=shares)
-                labels, inertia = label_all(X, found._reference, weights)
-                novelty = keep_members(
-                    sample, labels, weights, lambda rows: sample.kind.read(load_rows(X, rows))
-                )
-                return replace(found, labels=labels, inertia=inertia, _novelty=novelty)
     data = read(X, loss)
     start = _start(init, data.kind, data.n_rows, data.take)
     found = fit(data, init=start, sample_size=size, weights=weights, with_novelty=True)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from .. import _core as core
+from .._blocks import takes_blocks
 from .._data import Dataset, as_metric, read
 from .._input.arrays import as_row_numbers, as_weights
 from .._input.options import as_count, as_runs, as_seed
@@ -19,7 +20,7 @@ from .centers import CenterResult
 
 @saved_as(
     "kmedoids",
-    "labels medoids loss method n_iter converged n_unrelated",
+    "labels medoids loss method n_iter converged n_unrelated sampled_rows",
     prototypes="_reference",
     novelty="_novelty",
 )
@@ -44,20 +45,26 @@ class KMedoidsResult(CenterResult):
     n_unrelated
         The rows that share no column with any medoid, as short texts may share no word. They are
         equally far from all medoids, so their labels mean nothing. Spherical `kmeans` has few.
+    sampled_rows
+        Of large data in blocks: the numbers of the rows among which the medoids were sought. The
+        labels and the loss are still those of all rows. Otherwise None.
     """
 
     medoids: Integers
     loss: float
     method: str
     converged: bool
+    sampled_rows: Integers | None = None
 
     def __repr__(self) -> str:
+        sample = "" if self.sampled_rows is None else f", sampled_rows={len(self.sampled_rows)}"
         return (
             f"KMedoidsResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
-            f"loss={self.loss:.6g}, method={self.method!r})"
+            f"loss={self.loss:.6g}, method={self.method!r}{sample})"
         ) + self._note
 
 
+@takes_blocks("sampled.kmedoids_in_blocks")
 def kmedoids(
     X: Data,
     n_clusters: Count,
@@ -77,7 +84,8 @@ def kmedoids(
     Parameters
     ----------
     X
-        Rows by columns: a 2-D array-like, or a pandas, polars or pyarrow table.
+        Rows by columns: a 2-D array-like, or a pandas, polars or pyarrow table. Of a large Dask
+        table, memory map or array in a file, a sample is clustered and all rows are labelled.
     n_clusters
         The number of clusters, at most that of the distinct rows.
     metric

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core as core
+from .._blocks import takes_blocks
 from .._data import EUCLIDEAN, Dataset, Kind
 from .._data.numeric import Numeric
 from .._errors import CellError
@@ -149,7 +150,8 @@ def mixture(
     ----------
     X
         Rows by columns: a 2-D array-like, or a pandas, polars or pyarrow table. A sparse matrix is
-        made dense. The fit is in float64.
+        made dense. The fit is in float64. A Dask array or frame, a memory map or an array in a file
+        is read a block at a time, and on Dask `labels` are lazy.
     n_clusters
         The number of clusters, at most that of the distinct rows.
     covariance
@@ -191,6 +193,7 @@ def mixture(
     )
 
 
+@takes_blocks("mixture.mixture_in_blocks")
 def fit_mixture(
     X: Data,
     n_clusters: int,

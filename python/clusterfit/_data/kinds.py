@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._input.arrays import as_floats
+from .._input.containers import is_lazy_frame
+from .._input.lazy import loaded
 from .._input.options import as_choice
 from .._types import Booleans, Data, Floats, MetricLike
 from .callable import Callable, Objects
@@ -92,4 +94,5 @@ def read(
     data: Data, metric: Metric, ignored: Booleans | None = None, weights: Floats | None = None
 ) -> Dataset:
     """See `Kind.fit`."""
+    data = loaded(data) if is_lazy_frame(data) else data
     return Dataset(*kind_of(data, metric).fit(data, metric, ignored, weights))

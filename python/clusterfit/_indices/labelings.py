@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core as core
+from .._blocks import takes_blocks
 from .._data import as_metric, kind_of
 from .._input.arrays import as_array, as_weights
 from .._input.containers import has_names, is_on_disk
@@ -20,6 +21,7 @@ from .._types import Data, Floats, MetricLike
 from .registry import INDICES, check_applies, read_counted, scores
 
 
+@takes_blocks("indices.labelings_in_blocks")
 def score_labelings(
     X: Data,
     labelings: Iterable[ArrayLike],

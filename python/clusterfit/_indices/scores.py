@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from .._blocks import takes_blocks
 from .._data import EUCLIDEAN, Metric, as_metric
 from .._input.arrays import as_weights
 from .._input.labels import IgnoreLabel, as_labels
@@ -13,6 +14,7 @@ from .._types import Data, MetricLike
 from .registry import read_counted, scores
 
 
+@takes_blocks("indices.score_in_blocks", "davies_bouldin")
 def davies_bouldin_score(
     X: Data,
     labels: ArrayLike,
@@ -90,6 +92,7 @@ def dunn_score(
     return score("dunn", X, labels, as_metric(metric, p, **options), ignore_label)
 
 
+@takes_blocks("indices.score_in_blocks", "calinski_harabasz")
 def calinski_harabasz_score(
     X: Data,
     labels: ArrayLike,

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core as core
+from .._blocks import takes_blocks
 from .._data import Metric, as_metric, read
 from .._input.arrays import as_weights
+from .._input.containers import is_lazy
 from .._input.labels import IgnoreLabel, Labels, as_labels
 from .._input.options import as_flag
 from .._results import Result, saved_as
@@ -54,14 +56,18 @@ class SilhouetteResult(Result):
     cluster_scores: Floats
     standard_error: float = 0.0
 
+    _per_row = ("values", "within", "nearest", "neighbor")
+
     def __repr__(self) -> str:
         error = f" ± {self.standard_error:.2g}" if self.standard_error else ""
+        negative = "" if is_lazy(self.values) else f", negative={np.count_nonzero(self.values < 0)}"
         return (
             f"SilhouetteResult(score={self.score:.4f}{error}, rows={len(self.values)}, "
-            f"clusters={len(self.clusters)}, negative={np.count_nonzero(self.values < 0)})"
+            f"clusters={len(self.clusters)}{negative})"
         )
 
 
+@takes_blocks("silhouette.silhouette_in_blocks", SilhouetteResult)
 def silhouette(
     X: Data,
     labels: ArrayLike,
@@ -154,6 +160,7 @@ def silhouette_samples(
     return silhouette(X, labels, metric=metric, **options).values
 
 
+@takes_blocks("silhouette.silhouette_score_in_blocks")
 def silhouette_score(
     X: Data,
     labels: ArrayLike,

@@ -19,6 +19,13 @@ BYTE_TYPES = "?bB"
 _NOT_NUMBERS = (str, bytes, np.ndarray, np.complexfloating, np.datetime64, np.timedelta64)
 #: Up to this many values, NumPy rearranges an array faster than a call to the core.
 _SMALL = 10_000
+#: Up to this many bytes, the system is not asked how much memory it has.
+_ALWAYS_FITS = 2**26
+_IN_BLOCKS = (
+    ". This call needs all rows at once, so give it a sample of them. Or use one that reads a "
+    "block at a time: kmeans, mixture, kmedoids, vote, choose_k, sfc, calinski_harabasz_score, "
+    'the Euclidean davies_bouldin_score, or silhouette with a sample_size or metric="sqeuclidean"'
+)
 
 
 def as_floats(data: Any, name: str) -> Floats:
@@ -36,9 +43,8 @@ def as_floats(data: Any, name: str) -> Floats:
             return rows
         if data.size <= _SMALL:
             return data.copy()
-    if container_of(data) in (Container.DASK, Container.SLICED) and not np.isnan(data.shape).any():
-        is_narrow = getattr(data, "dtype", None) in (np.float16, np.float32)
-        check_fits(data.shape, np.float32 if is_narrow else np.float64)
+    if container_of(data) in (Container.DASK, Container.SLICED):
+        check_loadable(data, data.shape)
     array = as_array(data, name)
     if array.dtype.kind not in "biufO":
         kind = {"U": "text", "S": "text", "T": "text", "c": "complex numbers"}.get(array.dtype.kind)
@@ -65,6 +71,8 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         raise TypeError(f"{name} must be dense, but is a sparse {type(data).__name__}")
     if container is Container.SERIES:
         return _series_values(data)
+    if container is Container.DASK_FRAME:
+        return as_array(data.compute(), name)
     if container is Container.DASK:
         # Its conversion to NumPy would drop the mask.
         data = data.compute()
@@ -167,13 +175,22 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
     return np.empty(shape, dtype)
 
 
-def check_fits(shape: tuple[int, ...], dtype: DTypeLike) -> None:
+def check_loadable(data: Any, shape: tuple[int, ...]) -> None:
+    """For a call that needs all rows of data in a file or on Dask. An unknown shape passes."""
+    if not np.isnan(shape).any():
+        is_narrow = container_of(data) is not Container.DASK_FRAME and getattr(
+            data, "dtype", None
+        ) in (np.float16, np.float32)
+        check_fits(shape, np.float32 if is_narrow else np.float64, _IN_BLOCKS)
+
+
+def check_fits(shape: tuple[int, ...], dtype: DTypeLike, advice: str = "") -> None:
     """Refuses an array beyond the memory. Linux would grant it, and then kill the process."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size > 2**26 and size > _memory_limit():
+    if size > _ALWAYS_FITS and size > _memory_limit():
         raise MemoryError(
             f"an array of {' x '.join(map(str, shape))} values needs {size / 2**30:,.1f} GiB, "
-            f"and this machine has {_memory_limit() / 2**30:,.1f} GiB"
+            f"and this machine has {_memory_limit() / 2**30:,.1f} GiB{advice}"
         )
 
 

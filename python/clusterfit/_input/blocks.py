@@ -1,16 +1,25 @@
 """Work on arrays that may be larger than memory, a block of rows at a time."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _core as core
 from .._errors import CellError, RowError
-from .._types import Data, Integers
-from .arrays import as_array, as_floats
-from .containers import Container, container_of, count_rows, is_lazy, is_sparse, unwrapped
+from .._types import Data
+from .containers import (
+    Container,
+    container_of,
+    count_rows,
+    is_lazy,
+    is_lazy_frame,
+    is_sparse,
+    unwrapped,
+)
 
 #: The values in a block: 32 MB in float32, and enough rows for all threads.
 BLOCK_VALUES = 2**23
@@ -34,7 +43,7 @@ def in_blocks(
         if type(X) is np.ndarray and 0 < X.size <= BLOCK_VALUES:
             return predict(self, X)
         X = unwrapped(X)
-        if is_lazy(X) or _is_large(X):
+        if is_lazy(X) or is_lazy_frame(X) or _is_large(X):
             # A bound method can be pickled, and a block is too small to come back here.
             labels: _Found = map_rows(getattr(self, predict.__name__), X, dtype)
             return labels
@@ -43,18 +52,12 @@ def in_blocks(
     return streaming
 
 
-def load_rows(array: Data, rows: Integers) -> NDArray[Any]:
-    """Some rows, by rising number, of an array of known shape. The rest is never all in memory."""
-    if is_lazy(array) or isinstance(array, np.ndarray):
-        return as_array(array[rows], "X")
-    # The libraries for files are slow to pick single rows, and fast to read a run of them.
-    runs = np.split(rows, np.flatnonzero(np.diff(rows // _height(array.shape))) + 1)
-    parts = [as_array(array[int(run[0]) : int(run[-1]) + 1], "X")[run - run[0]] for run in runs]
-    return np.concatenate([as_floats(part, "X") for part in parts])
-
-
 def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
-    """One value a row, from a function of blocks. Of a Dask array, it gives a Dask array."""
+    """One value a row, from a function of blocks. A Dask array gives a Dask array, and a Dask
+    frame a Dask series with the same index."""
+    if is_lazy_frame(data):
+        on_partition = functools.partial(_map_partition, function, data.npartitions)
+        return data.map_partitions(on_partition, meta=(None, dtype))
     if not is_lazy(data):
         return map_blocks(function, data, dtype)
     from dask.delayed import delayed
@@ -71,17 +74,36 @@ def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
 
 def _is_large(data: Data) -> bool:
     is_array = container_of(data) in (Container.ARRAY, Container.SLICED)
-    return is_array and len(data.shape) == 2 and data.shape[0] > _height(data.shape)
+    return is_array and len(data.shape) == 2 and data.shape[0] > block_height(data.shape[-1])
 
 
-def _height(shape: tuple[int, ...]) -> int:
-    return max(BLOCK_VALUES // max(shape[-1], 1), 1)
+def block_height(width: int) -> int:
+    """The rows in a block."""
+    return max(BLOCK_VALUES // max(width, 1), 1)
+
+
+@contextmanager
+def sharing_threads(n_tasks: int) -> Iterator[None]:
+    """Around one of Dask's tasks. Its workers already use all cores, unless the tasks are fewer."""
+    core.limit_own_threads(core.get_num_threads() // max(n_tasks, 1))
+    try:
+        yield
+    finally:
+        core.limit_own_threads(None)
 
 
 def _map_chunk(chunk: Data, function: Callable[..., Any], block_info: Any = None) -> Any:
     first = block_info[0]["array-location"][0][0]
-    # After a filter, where a chunk starts is unknown.
-    return function(chunk, first=0 if np.isnan(first) else int(first))
+    with sharing_threads(block_info[0]["num-chunks"][0]):
+        # After a filter, where a chunk starts is unknown.
+        return function(chunk, first=0 if np.isnan(first) else int(first))
+
+
+def _map_partition(function: _Function, n_partitions: int, part: Data) -> Data:
+    import pandas as pd  # type: ignore[import-untyped]
+
+    with sharing_threads(n_partitions):
+        return pd.Series(function(part), index=part.index)
 
 
 def map_blocks(
@@ -90,7 +112,7 @@ def map_blocks(
     """`map_rows`, for data in memory or in a file. Errors number its rows from `first`."""
     count: int = data.shape[0]
     found: NDArray[Any] = np.empty(count, dtype)
-    height = height or (max(count, 1) if is_sparse(data) else _height(data.shape))
+    height = height or (max(count, 1) if is_sparse(data) else block_height(data.shape[-1]))
     for start in range(0, count, height):
         try:
             found[start : start + height] = function(data[start : start + height])

@@ -22,6 +22,8 @@ class Container(enum.Enum):
     #: or any other library that NumPy can convert.
     SLICED = enum.auto()
     DASK = enum.auto()
+    #: A frame or a series of Dask's, whose partitions are those of pandas.
+    DASK_FRAME = enum.auto()
     SPARSE = enum.auto()
     #: Named columns, each with a type of its own.
     FRAME = enum.auto()
@@ -41,9 +43,9 @@ _CLASSES = {
     ("numpy", "ndarray"): Container.ARRAY,
     ("numpy", "generic"): Container.OTHER,
     ("dask", "Array"): Container.DASK,
-    ("dask", "DataFrame"): Container.QUERY,
-    ("dask", "Series"): Container.QUERY,
-    ("dask_expr", "FrameBase"): Container.QUERY,
+    ("dask", "DataFrame"): Container.DASK_FRAME,
+    ("dask", "Series"): Container.DASK_FRAME,
+    ("dask_expr", "FrameBase"): Container.DASK_FRAME,
     ("scipy", "_spbase"): Container.SPARSE,
     ("scipy", "spmatrix"): Container.SPARSE,
     ("clusterfit", "SparseRows"): Container.SPARSE,
@@ -106,6 +108,10 @@ def is_lazy(data: Data) -> bool:
     return container_of(data) is Container.DASK
 
 
+def is_lazy_frame(data: Data) -> bool:
+    return container_of(data) is Container.DASK_FRAME
+
+
 def is_sparse(data: Data) -> bool:
     return container_of(data) is Container.SPARSE
 
@@ -127,6 +133,12 @@ def is_on_disk(data: Data) -> bool:
     return container_of(data) in (Container.DASK, Container.SLICED) and len(data.shape) == 2
 
 
+def comes_in_blocks(data: Data) -> bool:
+    """Whether it is a table that can be read a block of rows at a time."""
+    is_records = container_of(data) is Container.SLICED and has_names(data) and len(data.shape) == 1
+    return is_on_disk(data) or is_lazy_frame(data) or is_records
+
+
 def is_masked(array: Any) -> bool:
     """Whether a NumPy array hides any cell. Other containers show their mask once they are read."""
     # Tested in this order because naming `np.ma` imports it.
@@ -142,7 +154,7 @@ def count_rows(data: Data) -> int | None:
     container = container_of(data)
     if container in (Container.FRAME, Container.SERIES) or isinstance(data, list | tuple):
         return len(data)
-    if container in (Container.QUERY, Container.GROUP, Container.OTHER):
+    if container in (Container.DASK_FRAME, Container.QUERY, Container.GROUP, Container.OTHER):
         return None
     shape = data.shape
     return int(shape[0]) if len(shape) and shape[0] == shape[0] else None
@@ -152,8 +164,7 @@ def check_readable(data: Data, name: str) -> None:
     """Refuses what is not one array or table."""
     container, what = container_of(data), type(data).__name__
     if container is Container.QUERY:
-        verb = "compute" if library_of(data).startswith("dask") else "collect"
-        raise TypeError(f"{name} is a lazy {what}; {verb} it into a table first")
+        raise TypeError(f"{name} is a lazy {what}; collect it into a table first")
     if container is Container.GROUP:
         raise TypeError(
             f"{name} is a {what}, which holds its values by name; pass one array or a data frame"

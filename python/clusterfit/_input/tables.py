@@ -12,7 +12,17 @@ from .._errors import CellError
 from .._types import Data, Floats, Names
 from .arrays import BYTE_TYPES, as_array, as_floats, flat, with_gaps
 from .columns import Column, NotNumericError
-from .containers import Container, container_of, has_names, is_frame, is_sparse, library_of
+from .containers import (
+    Container,
+    container_of,
+    has_names,
+    is_frame,
+    is_lazy,
+    is_lazy_frame,
+    is_sparse,
+    library_of,
+)
+from .lazy import loaded, with_known_shape
 from .sparse import as_sparse_rows
 from .vectors import as_vectors
 
@@ -37,6 +47,11 @@ def as_table(
     names: Names | None = None
     if type(data) is np.ndarray and data.ndim == 2 and not data.dtype.names:
         pass
+    elif is_lazy_frame(data):
+        return as_table(loaded(data), name, wanted, width)
+    elif is_lazy(data):
+        # Only then can it be refused if it does not fit.
+        data = with_known_shape(data)
     elif (vectors := as_vectors(data, name, wanted)) is not None:
         data = vectors
     elif has_names(data):
@@ -56,6 +71,7 @@ def as_columns(
     data: Data, name: str = "X", wanted: Names | None = None, width: int = 1
 ) -> tuple[list[Column], Names | None]:
     """Columns of any kind, and their names if they have any. The arguments are `as_table`'s."""
+    data = loaded(data) if is_lazy_frame(data) else data
     if (vectors := as_vectors(data, name, wanted)) is not None:
         data = vectors
     elif has_names(data):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -95,15 +94,11 @@ def keep_members(
     data: Dataset,
     labels: Integers,
     weights: Floats | None = None,
-    load: Callable[[Integers], Values] | None = None,
 ) -> Members:
-    """What a result needs for `novelty`. Rows with the label -1 or the weight 0 have no say.
-
-    If `data` is only a part of the rows that `labels` describes, `load` reads any of those.
-    """
+    """What a result needs for `novelty`. Rows with the label -1 or the weight 0 have no say."""
     kind, values = data.kind, data.stored
     is_small = len(labels) <= _MOST_ROWS and len(labels) * kind.n_columns <= _MOST_VALUES
-    if is_small and type(kind) is Numeric and weights is None and not load:
+    if is_small and type(kind) is Numeric and weights is None:
         # A small fit takes microseconds, so it only copies its rows.
         return Members(Reference(kind, data.values.copy()), labels.copy())
     compresses = _compresses(data)
@@ -112,7 +107,7 @@ def keep_members(
         weights=None if weights is None else flat(weights),
         size=_MOST_ROWS if compresses else _sample_size(kind),
     )
-    kind, kept = (kind, load(rows)) if load else kind.keep_sample(values, rows)
+    kind, kept = kind.keep_sample(values, rows)
     kept = widened(kept) if data.is_compact else kept
     if compresses:
         kind, kept = Sparse(kind.metric, kind.n_columns, kind.names), SparseRows.of(kept)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Predictor(Labelled):
     """A result that labels new rows, and says which of them are unlike the fitted ones."""
 
     _novelty: Novelty | None
+    _per_row = ("labels",)
 
     @partial(in_blocks, dtype=np.float64)
     def novelty(self, X: Data) -> Floats:
@@ -60,6 +62,10 @@ class Predictor(Labelled):
         """
         limit = known(self._novelty).limit(as_share(share))
         return self.novelty(X) > limit
+
+    def _with_labels(self, labels: Data) -> Self:
+        """The same model, with the labels of rows that came in blocks."""
+        return replace(self, labels=labels)  # type: ignore[type-var]
 
     def _as_clustered(self, X: Data) -> Values:
         """New rows in the form of the kept members. A result that scales its rows overrides it."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._blocks import takes_blocks
 from .._input.arrays import as_row_weights
 from .._input.labels import IgnoreLabel, as_labels
 from .._input.options import as_count, as_list
@@ -18,6 +19,7 @@ from .statistics import STATISTICS, describe_cluster
 from .tables import read_table
 
 
+@takes_blocks("profile.profile_in_blocks")
 def profile(
     X: Data,
     labels: ArrayLike | Labelled,
@@ -60,6 +62,9 @@ def profile(
         The rows of the cluster, without those of weight 0.
     weight
         Only with `sample_weight`: the sum of their weights.
+    sampled
+        Only of a large Dask table, memory map or array in a file: the random rows of the cluster
+        that the other columns are from.
     median, lower_quartile, upper_quartile, mean
         Of numbers and times. The mean of a flag is the share that is true.
     commonest, commonest_share

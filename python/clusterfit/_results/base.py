@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, ClassVar
 
 from . import pickles
 
@@ -11,11 +11,15 @@ from . import pickles
 class Result:
     """What every result can do: be saved, loaded and pickled. Results are frozen dataclasses."""
 
+    #: The fields with a value for each row, which are lazy if the data was on Dask.
+    _per_row: ClassVar[tuple[str, ...]] = ()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write this result to the `.npz` file `path`, for `clusterfit.load`.
 
         The file holds arrays and no code, so a result that needs a callable metric or a foreign
         estimator is refused. An existing file is replaced at once or, after a failure, not at all.
+        Lazy labels are not computed, and are empty once loaded: `predict` gives them again.
         """
         from . import archive
 

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from .._input.containers import is_lazy
 from .tree import Record, map_records
 
 Class = TypeVar("Class", bound=type)
@@ -20,7 +23,12 @@ class Schema(NamedTuple):
 
     def record(self, value: Any) -> Record:
         pairs = self.attributes.items()
-        return Record(self.tag, {name: attrgetter(source)(value) for name, source in pairs})
+        fields = {name: attrgetter(source)(value) for name, source in pairs}
+        for name in getattr(value, "_per_row", ()):
+            if is_lazy(fields.get(name)):
+                # Storing a model must neither read its data again nor hold on to Dask's graph.
+                fields[name] = np.empty(0, fields[name].dtype)
+        return Record(self.tag, fields)
 
     def build(self, fields: dict[str, Any]) -> Any:
         if hasattr(self.kind, "_from_saved"):

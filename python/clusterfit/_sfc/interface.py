@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._blocks import takes_blocks
 from .._data import Dataset, Scaling, as_metric, read
 from .._input.options import as_choice, as_count, as_counts, as_flag, as_number, as_seed
 from .._input.tables import check_finite
@@ -22,6 +23,7 @@ _METHODS = {"robust": robust, "published": published}
 _PUBLISHED_XI = 0.01
 
 
+@takes_blocks("sampled.sfc_in_blocks")
 def sfc(
     X: Data,
     n_clusters: Count | Iterable[Count] | None = None,

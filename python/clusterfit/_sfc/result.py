@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,8 @@ from .steps import Step
 
 @saved_as(
     "sfc",
-    "labels medoids silhouette structure_found history method",
+    "labels medoids silhouette structure_found history method sampled_rows",
+    member_labels="_member_labels",
     members="_reference",
     scaling="_scaling",
     novelty="_novelty",
@@ -45,6 +46,9 @@ class SFCResult(Predictor):
         A `Step` for the start and for each split, merge and refusal; `pandas.DataFrame` takes it.
     method
         "robust" or "published".
+    sampled_rows
+        Of large data in blocks: the numbers of the rows that were clustered, to which `silhouette`
+        belongs. The others are labelled by `predict`. Otherwise None.
     """
 
     labels: Integers
@@ -57,6 +61,9 @@ class SFCResult(Predictor):
     _reference: Reference
     _scaling: Scaling | None
     _novelty: Novelty | None = None
+    sampled_rows: Integers | None = None
+    #: The labels of the fitted rows, if `labels` are lazy or those of more rows.
+    _member_labels: Integers | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -91,6 +98,9 @@ class SFCResult(Predictor):
         labels = self._stacked_labels(count)
         return core.nearest_clusters(source, labels, new=(0, count), doubtful=count + doubtful)
 
+    def _with_labels(self, labels: Data) -> SFCResult:
+        return replace(self, labels=labels, _member_labels=self.labels)
+
     def _as_clustered(self, X: Data) -> Any:
         return super()._as_clustered(X) if self._scaling is None else self._scaled(X)[1]
 
@@ -115,12 +125,14 @@ class SFCResult(Predictor):
     @cached_property
     def _kept(self) -> tuple[Integers, Integers]:
         """The labels of the kept rows, and which of those rows have no positive silhouette."""
-        order = np.argsort(self.labels, kind="stable")
-        return self.labels[order], np.flatnonzero(self.silhouette[order] <= 0)
+        labels = self.labels if self._member_labels is None else self._member_labels
+        order = np.argsort(labels, kind="stable")
+        return labels[order], np.flatnonzero(self.silhouette[order] <= 0)
 
     def __repr__(self) -> str:
+        sample = "" if self.sampled_rows is None else f"sampled_rows={len(self.sampled_rows)}, "
         return (
-            f"SFCResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, "
+            f"SFCResult(n_clusters={self.n_clusters}, rows={len(self.labels)}, {sample}"
             f"silhouette={self.silhouette.mean():.4f}, "
             f"negative={np.count_nonzero(self.silhouette < 0)}, "
             f"method={self.method!r}, steps={len(self.history)})"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._blocks import takes_blocks
 from .._data import Dataset, Metric, as_metric, read
 from .._indices.registry import check_applies
 from .._input.arrays import as_array, as_weights
@@ -42,6 +43,7 @@ class MetricOptions(TypedDict, total=False):
     VI: ArrayLike | None
 
 
+@takes_blocks("sampled.vote_in_blocks")
 def vote(
     X: Data,
     n_clusters: Count | Iterable[Count] = range(2, 11),

@@ -24,6 +24,8 @@ from .._input.containers import (
     check_readable,
     has_names,
     is_frame,
+    is_lazy,
+    is_lazy_frame,
     is_masked,
     is_on_disk,
     is_sparse,
@@ -87,6 +89,11 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         if reset:
             self._column_labels = None
         has_function = callable(getattr(self, "metric", None))
+        if is_lazy_frame(X):
+            # Its columns are those of the empty pandas frame that Dask describes it by.
+            if X.ndim == 2:
+                validate_data(self, X._meta, reset=reset, skip_check_array=True)
+            return X
         if has_function and not (is_table(X) or is_frame(X)):
             return X
         check_readable(X, "X")
@@ -214,7 +221,10 @@ class WithCenters(Clusterer):
 def weights_of(sample_weight: Any, X: Data) -> Floats | None:
     if sample_weight is None:
         return None
-    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    if is_lazy(sample_weight) or is_lazy_frame(sample_weight):
+        lazy: Floats = sample_weight
+        return lazy
+    n_rows = X.shape[0] if hasattr(X, "shape") and not is_lazy_frame(X) else len(X)
     weights = as_weights(
         np.full(n_rows, sample_weight) if isinstance(sample_weight, numbers.Real) else sample_weight
     )

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _core as core
 from .._data import read
 from .._errors import TooFewDistinctError, warn
-from .._input.arrays import as_array
+from .._input.arrays import as_array, as_weights
 from .._input.containers import is_sparse
 from .._input.options import as_seed
 from .._types import Data, Floats, Integers
@@ -37,7 +37,7 @@ class CenterClusterer(Weighted, WithCenters):
             result = self._fit(X, **options)
         except TooFewDistinctError:
             # Where the functions refuse, scikit-learn's estimators warn and go on.
-            rows = self._distinct_rows(X, weights, options["n_clusters"])
+            rows = self._distinct_rows(X, as_weights(weights), options["n_clusters"])
             warn(
                 f"X has {len(rows)} distinct rows, so only that many clusters were formed",
                 ConvergenceWarning,

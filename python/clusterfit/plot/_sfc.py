@@ -29,7 +29,7 @@ def sfc_path(
     ax.plot(counts, means, ".-", label="after each merge")
     if np.any(negatives > 0):
         ax.plot(counts[negatives > 0], means[negatives > 0], "x", label="some silhouettes negative")
-    chosen = result.labels.max() + 1
+    chosen = result.n_clusters
     ax.plot(
         chosen, result.silhouette.mean(), "*", markersize=15, label=f"result: {chosen} clusters"
     )

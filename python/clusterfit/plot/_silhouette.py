@@ -91,6 +91,8 @@ def silhouette(
 
 
 def _values_and_labels(result: Any) -> tuple[Floats, Integers]:
+    if isinstance(result, SFCResult) and result._member_labels is not None:
+        return result.silhouette, result._member_labels
     if not isinstance(result, VoteResult):
         return np.ravel(np.asarray(result.silhouette)), np.ravel(np.asarray(result.labels))
     if result._silhouettes is None:
