@@ -159,10 +159,7 @@ def _label(
     fit: Callable[..., Any], ignore_label: IgnoreLabel, resample: tuple[Data, Floats | None]
 ) -> Labels:
     rows, weights = resample
-    if weights is None:
-        found = fit(rows)
-    else:
-        found = fit(rows, sample_weight=weights) if _names_weights(fit) else fit(rows, weights)
+    found = fit(rows) if weights is None else _fit_with_weights(fit, rows, weights)
     for name in ("labels", "labels_"):
         found = found if hasattr(found, "__array__") else getattr(found, name, found)
     if as_array(found, "what fit returns").ndim == 0:
@@ -176,10 +173,20 @@ def _label(
     return labels
 
 
-def _names_weights(fit: Callable[..., Any]) -> bool:
-    """Whether it takes the keyword `sample_weight`."""
+def _fit_with_weights(fit: Callable[..., Any], rows: Data, weights: Floats) -> Any:
+    if _takes(fit, rows, sample_weight=weights):
+        return fit(rows, sample_weight=weights)
+    if _takes(fit, rows, weights):
+        return fit(rows, weights)
+    raise TypeError(
+        "with sample_weight, fit must take the weights too, as in "
+        "lambda rows, weights: cf.kmeans(rows, 3, sample_weight=weights)"
+    )
+
+
+def _takes(fit: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:
     with suppress(TypeError, ValueError):
-        inspect.signature(fit).bind_partial(None, sample_weight=None)
+        inspect.signature(fit).bind(*arguments, **keywords)
         return True
     return False
 

@@ -46,10 +46,10 @@ def ordinary(random, n_rows, n_columns):
         "labels": [labels, labels.astype(str).tolist()],
         "labelings": [[labels], [labels, labels % 2]],
         "patterns": [[{"ab"[label % 2]: end} for label, end in zip(labels, ends, strict=True)]],
-        "fit": [lambda rows: cf.kmeans(rows, 2)],
-        "scale": [None, "standard", "robust", "minmax", "log", {0: "log"}],
+        "fit": [lambda rows, weights=None: cf.kmeans(rows, 2, sample_weight=weights)],
+        "scale": [None, "standard", "robust", "minmax", "log", "asinh", {0: "log"}],
         "indices": [["calinski_harabasz"], ["dunn", "silhouette"]],
-        "include_self": [False, True],
+        **dict.fromkeys(["include_self", "connected"], (False, True)),
         "mask": [np.arange(n_rows) > 0],
         "sample_size": [n_rows - 1],
     }
@@ -113,8 +113,8 @@ def arguments(function, random):
         chosen[name] = one_of(doubtful[name])
     if "p" in chosen:
         chosen.setdefault("metric", "minkowski")
-    if "min_region" in chosen:
-        # It needs a grid, of which a column is the simplest.
+    if chosen.keys() & {"min_region", "connected"}:
+        # They need a grid, of which a column is the simplest.
         for name in chosen.keys() & {"field", "mask", "sample_weight"}:
             chosen[name] = np.expand_dims(chosen[name], 1)
     if chosen.get("metric") == "precomputed":

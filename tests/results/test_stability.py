@@ -102,6 +102,8 @@ def test_weights_go_with_their_rows_and_count_in_the_scores():
 
     for fit in (by_position, by_keyword):
         assert cf.stability(rows, fit, sample_weight=weights).cluster_scores == pytest.approx(1)
+    with pytest.raises(TypeError, match="must take the weights too"):
+        cf.stability(rows, lambda part: part[:, 0] > 30, sample_weight=weights)
     for wrong, message in [(weights[1:], "59 sample weights"), (-weights, "row 1 is -1")]:
         with pytest.raises(ValueError, match=message):
             cf.stability(rows, by_keyword, sample_weight=wrong)

@@ -107,9 +107,9 @@ def profile(
 
     chosen, extra = np.tile(np.arange(len(names)), (len(groups), 1)), {}
     if weights is not None:
-        extra["weight"] = np.repeat(
-            [weights[rows].sum() for rows in groups], min(top or len(names), len(names))
-        )
+        with np.errstate(over="ignore"):
+            totals = [weights[rows].sum() for rows in groups]
+        extra["weight"] = np.repeat(totals, chosen[:, :top].shape[1])
     if top is not None:
         contrasts, shifts = table.contrasts(groups, copies)
         # Several features may set a cluster apart without fail, up to rounding.
