@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from . import _core as core
 from ._progress import is_drawn, progress_bar
 
 if TYPE_CHECKING:
@@ -21,6 +22,25 @@ Outcome = TypeVar("Outcome")
 _TASKS_IN_FLIGHT = 8, 256
 _BYTES_IN_FLIGHT = 2**29
 _SECONDS_BETWEEN_DRAWINGS = 0.5
+#: Fewer tasks than this would leave most of a large machine idle, so each gets all threads in turn.
+_ENOUGH_TASKS = 8
+
+
+def side_by_side(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    """The outcomes, in order, of calls that are each too short for the core to share out."""
+    n_threads = core.get_num_threads()
+    if n_threads > 1 and len(tasks) >= min(n_threads, _ENOUGH_TASKS):
+        from concurrent.futures import ThreadPoolExecutor
+
+        # A process at its limits, or one that is shutting down, can start no thread.
+        with (
+            suppress(RuntimeError),
+            ThreadPoolExecutor(
+                n_threads, initializer=core.limit_own_threads, initargs=(1,)
+            ) as pool,
+        ):
+            return list(pool.map(function, tasks))
+    return [function(task) for task in tasks]
 
 
 @dataclass(frozen=True)

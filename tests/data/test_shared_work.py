@@ -4,6 +4,7 @@ import clusterfit as cf
 import numpy as np
 import pytest
 from cases import threads
+from clusterfit._workers import side_by_side
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -31,3 +32,10 @@ def test_swaps_are_priced_on_all_bands_of_rows(metric):
     for leaving in range(4):
         others = D[np.delete(fits[0].medoids, leaving)].min(axis=0)
         assert np.minimum(D, others).sum(axis=1).min() >= fits[0].loss * (1 - 1e-12)
+
+
+def test_tasks_side_by_side_keep_their_order_and_the_limit_on_threads():
+    with threads(3):
+        found = side_by_side(lambda task: (task, cf.get_num_threads()), range(20))
+        assert found == [(task, 1) for task in range(20)]
+        assert side_by_side(lambda _: cf.get_num_threads(), range(2)) == [3, 3]

@@ -13,6 +13,7 @@ from .._data import Dataset
 from .._errors import TooFewDistinctError
 from .._input.options import as_seed
 from .._types import Floats, Integers
+from .._workers import side_by_side
 from .sampling import Coresets, Sample
 
 #: On a measured field one start in ten reaches the best optimum, so 32 rarely all miss it.
@@ -84,10 +85,11 @@ def _near_best_means(
         coresets = Coresets(data, weights, random)
         judge = coresets.draw(max(_JUDGING_CELLS, size))
         small = Coresets(judge.data, judge.weights, random)
-        fits = [
-            _lloyd(small.draw(size), n_zones, "k-means++", _START_ITERATIONS, as_seed(random))
-            for _ in range(n_starts)
-        ]
+        starts = [(small.draw(size), as_seed(random)) for _ in range(n_starts)]
+        fits = side_by_side(
+            lambda start: _lloyd(start[0], n_zones, "k-means++", _START_ITERATIONS, start[1]),
+            starts,
+        )
         fits = _compete(fits, judge, _ROUNDS)
         if judge.data is not data:
             judge = coresets.draw(max(_FINAL_CELLS, size))
@@ -101,7 +103,8 @@ def _compete(
 ) -> list[KMeansResult]:
     """Those that are left after the rounds, the best first."""
     for iterations, kept in rounds:
-        fits = [_lloyd(judge, len(fit.centers), fit.centers, iterations) for fit in fits]
+        go_on = partial(_lloyd, judge, len(fits[0].centers), max_iter=iterations)
+        fits = side_by_side(go_on, [fit.centers for fit in fits])
         fits = sorted(fits, key=lambda fit: fit.inertia)[:kept]
     return fits
 
