@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal, assert_equal
 CATEGORIES = ["unused", "oak", "rare", "ash", "élan"]
 HOLDERS = {
     "pandas text": lambda words: pd.Series(words, dtype="string"),
+    "pandas objects": lambda words: pd.Series(words, dtype=object),
     "pandas categories": lambda words: pd.Series(pd.Categorical(words, CATEGORIES)),
     "polars text": lambda words: pl.Series(words, dtype=pl.String),
     "polars categories": lambda words: pl.Series(words, dtype=pl.Categorical),

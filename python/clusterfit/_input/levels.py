@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,12 +58,15 @@ def _only(levels: Levels, kept: list[bool]) -> Levels:
 
 
 def _of_pandas(series: Any) -> Levels | None:
-    values = getattr(series, "array", series)
-    if series.dtype.name == "category":
+    name = series.dtype.name
+    if name == "category":
+        values = getattr(series, "array", series)
         return _of_text(values.codes, as_array(values.categories, "categories").tolist())
-    if series.dtype.name in ("str", "string", "string[pyarrow]", "large_string[pyarrow]"):
-        codes, distinct = values.factorize()
-        return Levels(codes, distinct.tolist())
+    if name in ("object", "str", "string", "string[pyarrow]", "large_string[pyarrow]"):
+        # An object may be a list, which the caller then names.
+        with suppress(TypeError):
+            codes, distinct = sys.modules["pandas"].factorize(series)
+            return _of_text(codes, distinct.tolist())
     return None
 
 
