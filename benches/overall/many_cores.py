@@ -3,9 +3,13 @@
 The share is Karp and Flatt's: the one with which Amdahl's law gives the measured gain of all this
 machine's threads over one. So it includes all that threads lose to each other. The gains on 16 and
 64 cores are predictions from that law, which ignore the memory's bandwidth.
+
+That takes an idle machine. On a busy one, `--least` gives a lower bound on the share instead: the
+part of the processor time that the calling thread spends itself, while the others have no work.
 """
 
 import argparse
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -59,6 +63,13 @@ def best_times(call: timing.Call, counts: list[int], rounds: int) -> list[float]
     return list(times)
 
 
+def least_share(call: timing.Call) -> float:
+    call()
+    own, total = time.thread_time(), time.process_time()
+    call()
+    return (time.thread_time() - own) / (time.process_time() - total)
+
+
 def gain(serial_share: float, n_cores: int) -> float:
     return 1 / (serial_share + (1 - serial_share) / n_cores)
 
@@ -67,16 +78,22 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="run the rows whose title has one of these")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--least", action="store_true", help="only bound the share from below")
     arguments, threads = parser.parse_args(), cf.get_num_threads()
     if threads < 2:
         parser.error("it takes at least two cores to measure a serial share")
     print(timing.hardware())
     predictions = "Predicted on 16 cores", "Predicted on 64"
-    timing.print_header("Call", "Time", f"Gain of {threads} threads", "Serial share", *predictions)
+    titles = ["Least serial share"] if arguments.least else ["Measured gain", "Serial share"]
+    timing.print_header("Call", *titles, *predictions)
     for title, prepare in CALLS.items():
-        if any(part in title for part in arguments.only or [""]):
+        if not any(part in title for part in arguments.only or [""]):
+            continue
+        if arguments.least:
+            measured, share = [], least_share(prepare())
+        else:
             alone, together = best_times(prepare(), [1, threads], arguments.rounds)
-            share = max((threads * together / alone - 1) / (threads - 1), 0)
-            gains = (f"{gain(share, n_cores):.0f}x" for n_cores in (16, 64))
-            measured = timing.duration(together), f"{alone / together:.2f}x", f"{share:.0%}"
-            timing.print_row(title, *measured, *gains)
+            measured = [f"{alone / together:.2f}x"]
+            share = min(max((threads * together / alone - 1) / (threads - 1), 0), 1)
+        gains = (f"{gain(share, n_cores):.0f}x" for n_cores in (16, 64))
+        timing.print_row(title, *measured, f"{share:.1%}", *gains)
