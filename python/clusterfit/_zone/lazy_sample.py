@@ -21,7 +21,7 @@ from .lazy import lazy_floats, read_block
 #: Enough to place a medoid within about a hundredth of its zone's width.
 _SAMPLED_CELLS = 2**17
 #: The samples of this many blocks are in memory while they are merged.
-_MERGED_AT_ONCE = 8
+_MERGED_AT_ONCE = 3
 
 
 class FieldSample(NamedTuple):
@@ -100,7 +100,8 @@ class _Drawer(NamedTuple):
 
 def _merged(seed: int, *parts: _Drawn) -> _Drawn:
     counts, *columns = zip(*parts, strict=True)
-    positions, values, weights = map(np.concatenate, columns)
+    # A single part is a whole block, which is not copied.
+    positions, values, weights = parts[0][1:] if len(parts) == 1 else map(np.concatenate, columns)
     if len(positions) > _SAMPLED_CELLS:
         kept = np.argpartition(_keys(positions, seed), _SAMPLED_CELLS)[:_SAMPLED_CELLS]
         positions, values, weights = positions[kept], values[kept], weights[kept]
