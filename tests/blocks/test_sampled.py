@@ -3,15 +3,18 @@
 import clusterfit as cf
 import dask.array as da
 import dask.dataframe as dd
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from blocked import BLOCKED, chunked, ragged
+from blocked import BLOCKED, chunked, ragged, refuse_to_compute
+from clusterfit import plot
 from clusterfit._blocks import sampled
 from clusterfit._blocks.dask_rows import DaskRows
 from clusterfit._blocks.far import draw_weighted, draw_with_groups
 from clusterfit._blocks.sample import draw
 from clusterfit._input import blocks
+from clusterfit.estimators import SFC, KMedoids
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
@@ -63,6 +66,19 @@ def test_results_say_that_they_are_from_a_sample():
     assert medoids.loss == pytest.approx(medoids.transform(X).min(axis=1).sum())
     two = cf.choose_k(chunked(X[LABELS < 2]), [2])
     assert two.table["smallest_cluster"][0] == pytest.approx(12_000, rel=0.15)
+
+
+@pytest.mark.parametrize("estimator", [KMedoids(3), SFC()])
+def test_an_estimator_reads_only_its_medoids(estimator, monkeypatch):
+    monkeypatch.setattr(da.Array, "compute", refuse_to_compute)
+    estimator.fit(da.from_array(X, (5000, 1)))
+    assert_array_equal(estimator.cluster_centers_, X[estimator.medoid_indices_])
+
+
+def test_plots_of_results_from_a_sample():
+    plot.silhouette(cf.silhouette(chunked(X), LABELS, sample_size=50), LABELS)
+    assert plot.silhouette(cf.sfc(chunked(X))).get_xlabel() == "silhouette"
+    plt.close("all")
 
 
 def test_kmedoids_from_given_rows():

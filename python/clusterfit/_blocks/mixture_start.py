@@ -37,8 +37,8 @@ def start_on_all_rows(
         units = (
             sampled.units if sampled.covariance == "spherical" else _deviations(rows, kind, sampled)
         )
-        means = (sampled.original_means() - sampled.centers) / units
-        label = partial(_nearest_mean, Reference(kind, means), sampled.centers, units)
+        given = (sampled.original_means() - sampled.centers) / units
+        label = partial(_nearest_mean, Reference(kind, given), sampled.centers, units)
     else:
         label = partial(_given_cluster, np.array([it for it in np.unique(labels) if it != -1]))
     sums = rows.reduce(partial(_sum_members, kind, sampled, label), added)

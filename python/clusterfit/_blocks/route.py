@@ -58,20 +58,23 @@ def bind(function: Callable[..., Any], X: Data, arguments: Any, keywords: Any) -
     return Call(function, named, options)
 
 
+def open_rows(X: Data) -> Rows:
+    """Of a table that comes in blocks, and is unwrapped."""
+    if is_lazy(X) or is_lazy_frame(X):
+        return DaskRows(X)
+    return SlicedRows(X, len(X.dtype.names) if len(X.shape) == 1 else X.shape[1])
+
+
 def route(in_blocks: Callable[[Rows, Call], Any], X: Data, call: Call) -> Any:
     if not kind_of_arrays(call.metric).has_columns:
         # A matrix of distances has no rows that could stand alone.
         return call.on(X)
-    rows: Rows
-    if is_lazy(X) or is_lazy_frame(X):
-        rows = DaskRows(X)
-        if rows.n_rows <= block_height(rows.width) // _SMALL_SHARE or not rows.width:
-            return call.in_memory(rows)
-    else:
-        width = len(X.dtype.names) if len(X.shape) == 1 else X.shape[1]
-        if X.shape[0] <= block_height(width):
+    rows = open_rows(X)
+    if isinstance(rows, SlicedRows):
+        if rows.n_rows <= block_height(rows.width):
             return call.on(X)
-        rows = SlicedRows(X, width)
+    elif rows.n_rows <= block_height(rows.width) // _SMALL_SHARE or not rows.width:
+        return call.in_memory(rows)
     progress = call.named.get("progress")
     title = call.function.__name__.removeprefix("fit_")
     rows.bar = PassBar(None if progress is None else as_flag(progress, "progress"), title)

@@ -17,6 +17,8 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._blocks.route import open_rows
+from .._blocks.sample import take
 from .._data import EUCLIDEAN, Kind, Metric, as_metric, kind_of
 from .._data.kinds import METRICS
 from .._input.arrays import as_array, as_weights
@@ -30,8 +32,10 @@ from .._input.containers import (
     is_on_disk,
     is_sparse,
     library_of,
+    unwrapped,
 )
 from .._input.frames import tidied
+from .._input.lazy import loaded
 from .._input.objects import is_table
 from .._input.tables import as_cells, check_shape
 from .._input.vectors import as_vectors
@@ -216,6 +220,14 @@ class WithCenters(Clusterer):
         raise AttributeError(
             "medoids are rows of the fitted data, so cluster_centers_ cannot be set"
         )
+
+
+def medoid_rows(result: Any, X: Data) -> Any:
+    """As the user gave them. Of data that was too large to load, only those rows are read."""
+    rows = result.medoids
+    if result.sampled_rows is not None:
+        X, rows = take(open_rows(unwrapped(X)), rows).X, np.arange(len(rows))
+    return result._reference.kind.originals(loaded(X) if is_lazy_frame(X) else X, rows)
 
 
 def weights_of(sample_weight: Any, X: Data) -> Floats | None:

@@ -11,6 +11,7 @@ from .._cluster.kmedoids import kmedoids
 from .._data import kind_of
 from .._errors import warn
 from .._types import Count, Data, MetricLike, RandomState
+from ._base import medoid_rows
 from ._centers import CenterClusterer
 
 
@@ -67,5 +68,5 @@ class KMedoids(CenterClusterer):
             )
             warn(message, ConvergenceWarning)
         self.medoid_indices_, self.inertia_ = result.medoids, result.loss
-        self._centers = result._reference.kind.originals(X, result.medoids)
+        self._centers = medoid_rows(result, X)
         return result

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._methods import sfc
 from .._types import Count, Data, MetricLike, RandomState
-from ._base import WithCenters
+from ._base import WithCenters, medoid_rows
 
 
 class SFC(WithCenters):
@@ -45,5 +45,5 @@ class SFC(WithCenters):
         self.n_clusters_, self.structure_found_ = result.n_clusters, result.structure_found
         self.medoid_indices_ = result.medoids
         self.silhouette_, self.history_ = result.silhouette, result.history
-        self._centers = result._reference.kind.originals(X, result.medoids)
+        self._centers = medoid_rows(result, X)
         return result

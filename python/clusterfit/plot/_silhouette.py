@@ -48,7 +48,7 @@ def silhouette(
     if isinstance(fit, SilhouetteResult):
         if labels is None:
             raise ValueError("pass the labels that the silhouette was computed for")
-        values, score = fit.values, fit.score
+        values, score = np.asarray(fit.values), fit.score
     else:
         values, labels = _values_and_labels(fit)
         labels = result._translate(labels) if isinstance(result, RelabelledResult) else labels
