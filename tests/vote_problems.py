@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+import clusterfit as cf
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import adjusted_rand_score
 
 Random: TypeAlias = np.random.Generator
 
@@ -18,6 +21,8 @@ class Problem(NamedTuple):
     #: The columns that carry the clusters, if `vote` is to find them. None is for `choose_k`.
     informative: set[int] | None
     options: dict[str, Any] | None = None
+    #: The adjusted Rand index that counts as right. Groups that overlap allow no higher one.
+    least_agreement: float = 0.95
 
 
 def around(centers: Any, labels: np.ndarray, random: Random) -> np.ndarray:
@@ -184,6 +189,125 @@ def two_moons(random: Random) -> Problem:
     return beside(values + random.normal(0, 0.07, (1000, 2)), labels)
 
 
+def _ring(random: Random, n_rows: int, radius: float, noise: float) -> np.ndarray:
+    angles = random.uniform(0, 2 * np.pi, n_rows)
+    circle = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return circle + random.normal(0, noise, (n_rows, 2))
+
+
+def blob_in_a_ring(random: Random) -> Problem:
+    values = np.vstack([random.normal(0, 0.7, (300, 2)), _ring(random, 500, 5, 0.3)])
+    return beside(values, np.repeat([0, 1], [300, 500]), random.normal(size=800))
+
+
+def nested_rings(random: Random) -> Problem:
+    values = np.vstack([_ring(random, 150 * radius, radius, 0.08) for radius in (2, 3, 4)])
+    return beside(values, np.repeat([0, 1, 2], [300, 450, 600]), random.uniform(size=1350))
+
+
+def crescents_beside_junk(random: Random) -> Problem:
+    values, labels, *_ = two_moons(random)
+    return beside(values, labels, random.normal(size=len(labels)))
+
+
+def uniform_bars(random: Random) -> Problem:
+    labels = np.arange(800) % 2
+    return Problem(random.uniform(size=(800, 2)) * [10, 1] + labels[:, None] * [0, 2], labels, None)
+
+
+def _grid(random: Random, side: int, gap: float, per_group: int) -> Problem:
+    labels = np.arange(per_group * side**2) % side**2
+    return beside(around(gap * np.indices((side, side)).reshape(2, -1).T, labels, random), labels)
+
+
+def grid_of_16(random: Random) -> Problem:
+    values, labels, *_ = _grid(random, 4, 10, 50)
+    return beside(values, labels, random.normal(size=len(labels)))
+
+
+def grid_of_9_that_touch(random: Random) -> Problem:
+    return _grid(random, 3, 4, 100)._replace(least_agreement=0.75)
+
+
+def more_groups_than_the_first_sample_shows(random: Random) -> Problem:
+    return _grid(random, 22, 12, 25)
+
+
+def curved_sheets(random: Random) -> Problem:
+    labels, values = np.arange(1200) % 6, random.normal(0, 0.1, (1200, 200))
+    for sheet in range(6):
+        hidden = random.normal(size=(200, 4)) @ random.normal(size=(4, 30)) + random.normal(size=30)
+        values[labels == sheet] += np.tanh(hidden) @ random.normal(0, 0.2, (30, 200))
+    return Problem(values, labels, None, least_agreement=0.9)
+
+
+def two_far_families(random: Random) -> Problem:
+    labels, centers = np.arange(900) % 6, random.normal(0, 1.2, (6, 20))
+    centers[3:] += 30
+    return Problem(around(centers, labels, random), labels, None, least_agreement=0.9)
+
+
+def _far_group(random: Random, n_rows: int, n_far: int) -> Problem:
+    labels = (np.arange(n_rows) < n_far).astype(int)
+    return beside(around([[0, 0], [30, 30]], labels, random), labels, random.normal(size=n_rows))
+
+
+def far_group_of_15_in_3000(random: Random) -> Problem:
+    return _far_group(random, 3000, 15)
+
+
+def far_group_of_20_in_100000(random: Random) -> Problem:
+    return _far_group(random, 100_000, 20)
+
+
+def far_copies(random: Random) -> Problem:
+    values = np.vstack([random.normal(size=(920, 2)), np.full((80, 2), 50)])
+    return beside(values, np.repeat([0, 1], [920, 80]))
+
+
+def three_points(random: Random) -> Problem:
+    labels = np.arange(600) % 3
+    points = [[0, 0], [9, 0], [0, 9]] if random.random() < 0.5 else random.normal(size=(3, 2))
+    return Problem(np.array(points, float)[labels], labels, None)
+
+
+def lognormal_groups(random: Random) -> Problem:
+    labels = np.arange(900) % 3
+    values = np.exp(around([[0, 0], [7, 0], [0, 7]], labels, random))
+    return beside(values, labels, scale="log")
+
+
+def specimens_measured_three_times(random: Random) -> Problem:
+    labels = np.arange(60) % 2
+    values = around([[0, 0], [6, 6]], labels, random).repeat(3, axis=0)
+    return beside(values + random.normal(0, 0.02, values.shape), labels.repeat(3))
+
+
+def groups_after_a_join(random: Random) -> Problem:
+    labels, repeats = np.arange(240) % 3, random.integers(1, 8, 240)
+    values = around([[0, 0], [9, 0], [4, 8]], labels, random)
+    return beside(values.repeat(repeats, axis=0), labels.repeat(repeats))
+
+
+def sorted_file_with_row_numbers(random: Random) -> Problem:
+    labels = np.repeat([0, 1, 2], 150)
+    return beside(around([[0, 0], [9, 0], [18, 8]], labels, random), labels, np.arange(450))
+
+
+def short_texts(random: Random, n_rows: int, n_topics: int) -> tuple[Any, np.ndarray]:
+    """Eight words each. Every topic has Zipf's frequencies, in an order of its own."""
+    chances, labels = 1 / np.arange(1, 2001), np.arange(n_rows) % n_topics
+    topics = [random.permutation(chances) / chances.sum() for _ in range(n_topics)]
+    counts = np.array([random.multinomial(8, topics[label]) for label in labels])
+    return sparse.csr_array(counts * np.log(n_rows / (1 + (counts > 0).sum(axis=0)))), labels
+
+
+def many_topics(random: Random) -> Problem:
+    labels = np.arange(1600) % 80
+    values = around(random.normal(0, 0.7, (80, 200)), labels, random)
+    return Problem(values, labels, None, {"metric": "cosine"})
+
+
 HARD_CASES: list[Callable[[Random], Problem]] = [
     groups_beside_shares,
     groups_in_one_column,
@@ -201,7 +325,39 @@ HARD_CASES: list[Callable[[Random], Problem]] = [
     few_rows,
     skewed_groups,
     two_moons,
+    blob_in_a_ring,
+    nested_rings,
+    crescents_beside_junk,
+    uniform_bars,
+    grid_of_16,
+    grid_of_9_that_touch,
+    more_groups_than_the_first_sample_shows,
+    curved_sheets,
+    two_far_families,
+    far_group_of_15_in_3000,
+    far_group_of_20_in_100000,
+    far_copies,
+    three_points,
+    lognormal_groups,
+    specimens_measured_three_times,
+    groups_after_a_join,
+    sorted_file_with_row_numbers,
+    many_topics,
 ]
+
+
+def is_solved(problem: Problem) -> bool:
+    """Whether the vote has the right columns, count and labels, and `predict` gives those too."""
+    values, labels, informative, options, least_agreement = problem
+    found = (cf.vote if informative else cf.choose_k)(values, **options or {})
+    return (
+        bool(found.structure_found)
+        # Where a few rows may be wrong, they may also be a cluster of their own.
+        and abs(found.n_clusters - labels.max() - 1) <= (least_agreement == 0.9)
+        and adjusted_rand_score(labels[labels >= 0], found.labels[labels >= 0]) > least_agreement
+        and (informative is None or set(found.features) == informative)
+        and np.array_equal(found.predict(values), found.labels)
+    )
 
 
 def _correlated(random: Random, n_rows: int, width: int) -> np.ndarray:
@@ -230,6 +386,33 @@ def _with_zeros(random: Random, n_rows: int, width: int) -> np.ndarray:
     return np.where(random.random(values.shape) < 0.4, 0, values)
 
 
+def _ratings_with_one_mean(random: Random, n_rows: int, width: int) -> np.ndarray:
+    values = random.integers(1, 6, (n_rows, width)).astype(float)
+    values[0, 0] = values[:, 0].mean()
+    return values
+
+
+def _filled(random: Random, values: np.ndarray) -> np.ndarray:
+    return np.where(
+        random.random(values.shape) < random.uniform(0.01, 0.2), values.mean(axis=0), values
+    )
+
+
+def _filled_counts(random: Random, n_rows: int, width: int) -> np.ndarray:
+    return _filled(random, random.poisson(random.uniform(0.5, 6, width), (n_rows, width)))
+
+
+def _differences(random: Random, n_rows: int, width: int) -> np.ndarray:
+    before = random.normal(37, 1, (n_rows, width))
+    return (before + random.normal(0, 0.2, before.shape)).round(1) - before.round(1)
+
+
+def _half_in_float32(random: Random, n_rows: int, width: int) -> np.ndarray:
+    values = random.normal(37, 0.2, (n_rows, width)).round(1)
+    values[::2] = values[::2].astype(np.float32)
+    return values
+
+
 #: Each takes a generator, and the numbers of rows and of columns.
 CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "gaussian": lambda random, n, d: random.normal(size=(n, d)),
@@ -246,4 +429,64 @@ CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "ratings": lambda random, n, d: (3 + _correlated(random, n, d)).round().clip(1, 5),
     "sizes": _sizes,
     "bursts": _bursts,
+    "ring": lambda random, n, d: _ring(random, n, 1, random.uniform(0.02, 0.2)),
+    "ratings with one mean": _ratings_with_one_mean,
+    "filled counts": _filled_counts,
+    "filled lognormal": lambda random, n, d: _filled(random, random.lognormal(size=(n, d))),
+    "differences": _differences,
+    "half in float32": _half_in_float32,
+    "copies": lambda random, n, d: random.normal(size=(max(n // 10, 29), d)).repeat(10, axis=0),
+    "row numbers": lambda random, n, d: np.column_stack(
+        [np.arange(n) + n * (np.arange(n) > n / 2), random.normal(size=(n, d))]
+    ),
 }
+
+#: Each takes a generator and a number of rows, and gives the data and the options of `choose_k`.
+CLOUDS_WITH_OPTIONS: dict[str, Callable[[Random, int], tuple[Any, dict[str, Any]]]] = {
+    "whole weights": lambda random, n: (
+        random.normal(size=(n, 1)),
+        {"sample_weight": random.integers(500, 3000, n)},
+    ),
+    "a floor": lambda random, n: (
+        np.maximum(1, np.exp(random.uniform(0, 2) + 1.5 * _correlated(random, n, 4)).round()),
+        {"scale": "log"},
+    ),
+    "flags, jaccard": lambda random, n: (
+        random.random((n, 30)) < random.uniform(0.1, 0.6, 30),
+        {"metric": "jaccard"},
+    ),
+    "few flags, dice": lambda random, n: (random.random((n, 6)) < 0.5, {"metric": "dice"}),
+    "flags, hamming": lambda random, n: (random.random((n, 12)) < 0.3, {"metric": "hamming"}),
+    "counts, braycurtis": lambda random, n: (random.poisson(2, (n, 5)), {"metric": "braycurtis"}),
+    "counts, canberra": lambda random, n: (random.poisson(1, (n, 4)), {"metric": "canberra"}),
+    "counts, cosine": lambda random, n: (
+        1.0 * random.poisson(2, (n, 4)) + [1, 0, 0, 0],
+        {"metric": "cosine"},
+    ),
+    "counts, correlation": lambda random, n: (
+        random.poisson(3, (n, 8)) + 10.0 * np.eye(1, 8),
+        {"metric": "correlation"},
+    ),
+    "ratings, mahalanobis": lambda random, n: (
+        CLOUDS["ratings"](random, n, 3),
+        {"metric": "mahalanobis"},
+    ),
+    "ratings, gower": lambda random, n: (CLOUDS["ratings"](random, n, 3), {"metric": "gower"}),
+    "texts, cosine": lambda random, n: (short_texts(random, n, 1)[0], {"metric": "cosine"}),
+    "gaussian, cosine": lambda random, n: (random.normal(size=(n, 3)), {"metric": "cosine"}),
+    "gaussian, precomputed": lambda random, n: (
+        pdist(random.normal(size=(min(n, 3000), 3))),
+        {"metric": "precomputed"},
+    ),
+    "ratings, precomputed": lambda random, n: (
+        pdist(CLOUDS["ratings"](random, min(n, 3000), 3)),
+        {"metric": "precomputed"},
+    ),
+}
+
+
+def vote_on_cloud(kind: str, random: Random, n_rows: int) -> cf.VoteResult:
+    if kind in CLOUDS:
+        return cf.vote(CLOUDS[kind](random, n_rows, random.integers(1, 7)))
+    data, options = CLOUDS_WITH_OPTIONS[kind](random, n_rows)
+    return cf.choose_k(data, **options)

@@ -13,6 +13,7 @@ __all__ = [
     "Adjacency",
     "Centers",
     "Gaussians",
+    "Landscape",
     "RunningSums",
     "Source",
     "SparseCenters",
@@ -33,6 +34,7 @@ __all__ = [
     "distances",
     "divide",
     "fit_mixture",
+    "fit_mixtures",
     "geometry",
     "get_num_threads",
     "grow_mixtures",
@@ -49,7 +51,6 @@ __all__ = [
     "memory_limit",
     "merged_totals",
     "metrics",
-    "mixture_evidence",
     "most_likely",
     "nearest_clusters",
     "neighbors",
@@ -70,7 +71,6 @@ __all__ = [
     "tidy_structure",
     "to_row_major",
     "unfit_centers",
-    "valleys",
     "watch",
 ]
 
@@ -396,34 +396,55 @@ def divide(
 
 # mixture.rs
 
-class _Valleys(TypedDict):
-    pairs: list[list[int]]
-    depths: list[float]
-    rises: list[float]
-
 class _Mixture(TypedDict):
     labels: Integers
-    outliers: NDArray[np.bool_]
     coefficients: Floats
-    bic: float
-    valleys: _Valleys
-
-class _Evidence(TypedDict):
     bic: float
     overlap: float
 
 def grow_mixtures(
     tables: Sequence[tuple[Floats, list[float], int]],
     *,
+    start: Integers | None,
     most_components: int,
     patience: int,
     own_covariances: bool,
 ) -> list[list[_Mixture]]: ...
-def mixture_evidence(
-    values: Floats, labels: Integers, *, n_columns: int, steps: int
-) -> _Evidence: ...
+def fit_mixtures(
+    values: Floats,
+    labelings: Sequence[Integers],
+    *,
+    n_columns: int,
+) -> list[_Mixture]: ...
 def most_likely(values: Floats, coefficients: Floats, *, n_columns: int) -> Integers: ...
-def valleys(values: Floats, labels: Integers, *, n_columns: int) -> _Valleys: ...
+
+# structure.rs
+
+class _Borders(TypedDict):
+    labels: Integers
+    pairs: Integers
+    depths: Floats
+
+@final
+class Landscape:
+    def __new__(
+        cls,
+        leading: Floats,
+        *,
+        all: tuple[Floats, Floats] | None,
+        neighbors: Integers,
+        edges: Integers,
+        lengths: Floats,
+        rows_in_ball: int,
+    ) -> Landscape: ...
+    def parts(self, labels: Integers, least_size: int) -> Integers: ...
+    def borders(
+        self,
+        labelings: Sequence[Integers],
+        *,
+        least_depth: tuple[float, float] | None = None,
+        counts_steps: bool = False,
+    ) -> list[_Borders]: ...
 
 # vote.rs
 

@@ -10,6 +10,7 @@ from ._profile import profile
 from ._results import load, publish
 from ._sfc import SFCResult, Step, sfc
 from ._stability import StabilityResult, stability
+from ._structure.separation import SeparationResult, separation
 from ._vote import VoteResult, choose_k, vote
 from ._zone import ZoneResult, zone
 
@@ -22,6 +23,7 @@ __all__ = [
     "PatternSummaries",
     "PatternSummary",
     "SFCResult",
+    "SeparationResult",
     "StabilityResult",
     "Step",
     "VoteResult",
@@ -35,6 +37,7 @@ __all__ = [
     "neighbors",
     "pattern_distances",
     "profile",
+    "separation",
     "sfc",
     "stability",
     "summarize_patterns",

@@ -5,31 +5,33 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Floats, Numbers, numbers, signed};
 use super::runtime::run;
-use super::structure::Valleys;
 use crate::cluster::mixture::{self, Columns, Covariance, Fit, Growth};
-use crate::structure::{self, Valley};
 
 #[derive(IntoPyObject)]
 pub struct Mixture<'py> {
     labels: Array<'py, isize>,
-    outliers: Array<'py, bool>,
     coefficients: Array<'py, f64>,
-    bic: f64,
-    valleys: Valleys,
-}
-
-#[derive(IntoPyObject)]
-pub struct Evidence {
     bic: f64,
     overlap: f64,
 }
 
+fn describe<'py>(py: Python<'py>, fits: Vec<Fit>) -> Vec<Mixture<'py>> {
+    let describe = |fit: Fit| Mixture {
+        labels: signed(py, fit.labels),
+        coefficients: fit.coefficients.into_pyarray(py),
+        bic: fit.bic,
+        overlap: fit.overlap,
+    };
+    fits.into_iter().map(describe).collect()
+}
+
 /// The mixtures of each table, which comes with the units of its columns and its least cluster.
 #[pyfunction]
-#[pyo3(signature = (tables, *, most_components, patience, own_covariances))]
+#[pyo3(signature = (tables, *, start, most_components, patience, own_covariances))]
 pub fn grow_mixtures<'py>(
     py: Python<'py>,
     tables: Vec<(Floats, Vec<f64>, usize)>,
+    start: Option<Numbers>,
     most_components: usize,
     patience: usize,
     own_covariances: bool,
@@ -41,38 +43,37 @@ pub fn grow_mixtures<'py>(
         work = work.saturating_add(growth.work(&table));
         tasks.push((growth, table, units));
     }
+    let start = start.as_ref().map(numbers).transpose()?;
     let grown = run(py, |exec| {
         exec.enter(work, || {
             exec.map(work, tasks.iter(), |(growth, table, units)| {
-                exec.map(growth.work(table), growth.run(table, units, exec)?.into_iter(), |fit| {
-                    Ok((structure::valleys(table, &fit.labels_of_inliers()?, exec)?, fit))
-                })
+                growth.run(table, units, start.as_deref(), exec)
             })
         })
     })?;
-    let describe = |(valleys, fit): (Vec<Valley>, Fit)| Mixture {
-        labels: signed(py, fit.labels),
-        outliers: fit.outliers.into_pyarray(py),
-        coefficients: fit.coefficients.into_pyarray(py),
-        bic: fit.bic,
-        valleys: valleys.into(),
-    };
-    Ok(grown.into_iter().map(|fits| fits.into_iter().map(describe).collect()).collect())
+    Ok(grown.into_iter().map(|fits| describe(py, fits)).collect())
 }
 
-/// Of Gaussians with one covariance on the clusters of `labels`, after `steps` steps of EM.
+/// For each labeling, a Gaussian on each of its clusters, all of one shape.
 #[pyfunction]
-#[pyo3(signature = (values, labels, *, n_columns, steps))]
-pub fn mixture_evidence(
-    py: Python,
+#[pyo3(signature = (values, labelings, *, n_columns))]
+pub fn fit_mixtures<'py>(
+    py: Python<'py>,
     values: Floats,
-    labels: Numbers,
+    labelings: Vec<Numbers>,
     n_columns: usize,
-    steps: usize,
-) -> PyResult<Evidence> {
-    let (table, labels) = (Columns::new(values.as_slice()?, n_columns)?, numbers(&labels)?);
-    let fit = run(py, |exec| Fit::new(&table, &labels, Covariance::Tied, steps, exec))?;
-    Ok(Evidence { bic: fit.bic, overlap: fit.overlap })
+) -> PyResult<Vec<Mixture<'py>>> {
+    let table = Columns::new(values.as_slice()?, n_columns)?;
+    let starts = labelings.iter().map(numbers).collect::<PyResult<Vec<_>>>()?;
+    let work = starts.len() * table.n_rows * (n_columns + 8) * 100;
+    Ok(describe(
+        py,
+        run(py, |exec| {
+            exec.map(work, starts.iter(), |start| {
+                Fit::new(&table, start, Covariance::Tied, 0, exec)
+            })
+        })?,
+    ))
 }
 
 #[pyfunction]

@@ -72,7 +72,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::members::sample_members;
     #[pymodule_export]
-    use super::mixture::{grow_mixtures, mixture_evidence, most_likely};
+    use super::mixture::{fit_mixtures, grow_mixtures, most_likely};
     #[pymodule_export]
     use super::neighbors::neighbors;
     #[pymodule_export]
@@ -91,7 +91,7 @@ mod _clusterfit {
     #[pymodule_export]
     use super::stored::{matrix_rounding, stored_source};
     #[pymodule_export]
-    use super::structure::valleys;
+    use super::structure::Landscape;
     #[pymodule_export]
     use super::summaries::{coordinates, rows_beyond, sum_clusters, sum_nearest};
     #[pymodule_export]

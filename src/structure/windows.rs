@@ -1,4 +1,6 @@
 //! Counts rows in windows along the line between two centres, which lie at 0 and 1.
+//!
+//! Counts are compared by their square roots, whose variance is 1/4 whatever their mean.
 
 /// The bins between the centres, and beyond each.
 const BETWEEN: usize = 32;
@@ -7,6 +9,14 @@ const BINS: usize = BETWEEN + 2 * BEYOND;
 /// In bins. Narrower windows find more dips by chance than they add in power.
 const PEAK_WIDTHS: [usize; 2] = [8, 16];
 const VALLEY_WIDTHS: [usize; 3] = [8, 16, 24];
+/// A valley counts from this share of its peaks' density down. In many rows, the faint dip that a
+/// slight bend gives would otherwise be significant.
+const VALLEY_SHARE: f64 = 0.9;
+
+/// By how many standard errors the count `valley` lies below the count `peak`, or 0.
+pub(super) fn poisson_depth(peak: f64, valley: f64) -> f64 {
+    ((peak.sqrt() - valley.sqrt()) / standard_error(1, 1)).max(0.0)
+}
 
 /// The number of rows before each edge of a bin.
 pub(super) struct Windows([f64; BINS + 1]);
@@ -30,25 +40,26 @@ impl Windows {
     /// By how many standard errors the emptiest window between the centres lies below both the
     /// fullest window before it and the fullest after it.
     pub fn depth(&self) -> f64 {
+        let share = VALLEY_SHARE.sqrt();
         // The fullest window that ends at or before each edge, and that starts at or after it.
         let peaks = PEAK_WIDTHS.map(|width| {
             let (mut before, mut after) = ([0.0_f64; BINS + 1], [0.0_f64; BINS + 1]);
             for start in 0..=BINS - width {
-                after[start] = self.level(start, width);
+                after[start] = self.level(start, width) * share;
                 before[start + width] = before[start + width - 1].max(after[start]);
             }
             (0..BINS).rev().for_each(|edge| after[edge] = after[edge].max(after[edge + 1]));
-            (width, before, after)
+            (before, after)
         });
         let mut deepest = 0.0_f64;
         for width in VALLEY_WIDTHS {
+            let factors = PEAK_WIDTHS.map(|peak_width| standard_error(width, peak_width).recip());
             for start in BEYOND..=BEYOND + BETWEEN - width {
                 let floor = self.level(start, width);
                 let (mut before, mut after) = (0.0_f64, 0.0_f64);
-                for (peak_width, earlier, later) in &peaks {
-                    let error = standard_error(width, *peak_width);
-                    before = before.max((earlier[start] - floor) / error);
-                    after = after.max((later[start + width] - floor) / error);
+                for ((earlier, later), factor) in peaks.iter().zip(factors) {
+                    before = before.max((earlier[start] - floor) * factor);
+                    after = after.max((later[start + width] - floor) * factor);
                 }
                 deepest = deepest.max(before.min(after));
             }
@@ -56,13 +67,7 @@ impl Windows {
         deepest
     }
 
-    /// By how many standard errors the density at the second centre exceeds that at the first.
-    pub fn rise(&self) -> f64 {
-        let width = 2 * BEYOND;
-        (self.level(BINS - width, width) - self.level(0, width)) / standard_error(width, width)
-    }
-
-    /// The root of a window's density. Anscombe's 3/8 gives the root of a count the variance 1/4.
+    /// The root of a window's density. Anscombe's 3/8 keeps its variance right for small counts.
     fn level(&self, start: usize, width: usize) -> f64 {
         ((self.0[start + width] - self.0[start] + 0.375) / width as f64).sqrt()
     }

@@ -60,6 +60,9 @@ CALLS = {
     "pairwise_distances to others": lambda X, hold: cf.pairwise_distances(HOLED.data, X),
     "profile": lambda X, hold: cf.profile(X, hold(LABELS))["mean"],
     "score_labelings": lambda X, hold: cf.score_labelings(X, [hold(LABELS)])["silhouette"],
+    "separation": lambda X, hold: (
+        cf.separation(X, hold(LABELS), sample_weight=hold(WEIGHTS)).depths
+    ),
     "sfc": lambda X, hold: cf.sfc(X),
     "silhouette": index(cf.silhouette),
     "silhouette_samples": index(cf.silhouette_samples),

@@ -68,6 +68,7 @@ def test_a_forked_child_computes(busy):
 #: Each would take minutes or hours.
 LONG_CALLS = {
     "distances": "cf.pairwise_distances(wide[:6000], **slow)",
+    "separation": "cf.separation(big, np.arange(len(big)) % 2000)",
     "silhouette": "cf.silhouette(big, groups)",
     "silhouette of many clusters": "cf.silhouette(big, np.arange(len(big)) // 2)",
     "linear silhouette": "cf.silhouette(big, np.arange(len(big)) // 2, metric='sqeuclidean')",

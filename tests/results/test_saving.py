@@ -52,6 +52,8 @@ RESULTS = {
     "matrix sfc": (lambda: cf.sfc(D, metric="precomputed"), D),
     "matrix vote": (lambda: cf.choose_k(D, metric="precomputed", algorithm="kmedoids"), D),
     "zones from a range": (lambda: cf.zone(X, range(2, 5), scale="standard"), X),
+    "separation": (lambda: cf.separation(X, MIXED["plan"]), None),
+    "vote by members": (lambda: cf.choose_k(X, algorithm="density"), X),
     "silhouette": (lambda: cf.silhouette(X, MIXED["plan"]), None),
     "silhouette by dates": (lambda: cf.silhouette(X, DATES), None),
     "patterns": (lambda: cf.summarize_patterns([{"A": (0, 4)}, {1: (7, 9)}] * 2, [9] * 4), None),

@@ -148,8 +148,9 @@ def test_a_missing_column_of_supports_is_named():
         cf.pattern_distances(INTERVALS, "weight")
 
 
-def test_patterns_with_no_groups_get_few_summaries_and_say_so():
-    random = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_patterns_with_no_groups_get_few_summaries_and_say_so(seed):
+    random = np.random.default_rng(seed)
     patterns = [{"A": (low, low + 10)} for low in random.uniform(0, 200, 500)]
     supports = random.uniform(500, 1000, 500)
     found = cf.summarize_patterns(patterns, supports)

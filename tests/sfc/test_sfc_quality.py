@@ -4,8 +4,6 @@ import clusterfit as cf
 import numpy as np
 import pytest
 from cases import blobs, same_partition
-from clusterfit._data import EUCLIDEAN, read
-from clusterfit._valleys import valleys
 from sklearn.metrics import adjusted_rand_score
 
 CLOUDS = {
@@ -108,7 +106,7 @@ def test_the_labelled_sets(outside_data):
 def test_very_many_slices_of_a_cloud_are_no_structure():
     cloud = np.random.default_rng(0).normal(size=(1000, 2))
     slices = cf.sfc(cloud, xi=0.9, delta=1e-9).labels
-    assert valleys(read(cloud, EUCLIDEAN), slices).count_modes(6) == 1
+    assert not cf.separation(cloud, slices).structure_found
 
 
 @pytest.mark.parametrize("gap", [0, 6])
@@ -119,3 +117,20 @@ def test_shards_have_the_structure_of_their_data(gap):
     found = cf.sfc(rows, method="published")
     assert found.n_clusters > 100
     assert found.structure_found == (gap > 0)
+
+
+def test_copies_are_weight_and_no_clusters():
+    random = np.random.default_rng(0)
+    cloud = cf.sfc(random.normal(size=(200, 2)).repeat(4, axis=0))
+    assert cloud.n_clusters <= 10
+    assert not cloud.structure_found
+    X, labels = blobs(240)
+    repeats = random.integers(1, 8, 240)
+    assert same_partition(cf.sfc(X.repeat(repeats, axis=0)).labels, labels.repeat(repeats))
+
+
+def test_many_real_topics_are_kept(outside_data):
+    with np.load(outside_data / "wide/clinc150_minilm.npz") as arrays:
+        found = cf.sfc(arrays["X"], metric="cosine")
+        assert found.n_clusters > 80
+        assert adjusted_rand_score(arrays["y"], found.labels) > 0.6

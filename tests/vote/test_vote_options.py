@@ -9,19 +9,22 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
+import vote_problems
 from cases import blobs, same_partition
-from clusterfit._cluster.registry import CLUSTERERS, KMedoidsClusterer
+from clusterfit._cluster.paths import BY_COUNT, FAMILIES, Clusterer, Labeling
+from clusterfit._cluster.paths.centers import KMedoidsClusterer
 from clusterfit._data import EUCLIDEAN, read
 from clusterfit._errors import TooFewDistinctError
 from scipy import sparse
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.mixture import GaussianMixture
 
 X, LABELS = blobs(150)
 both_methods = pytest.mark.parametrize("method", ["robust", "published"])
 
 
-@pytest.mark.parametrize("clusterer", CLUSTERERS.values(), ids=CLUSTERERS)
+@pytest.mark.parametrize("clusterer", BY_COUNT, ids=lambda clusterer: clusterer.name)
 def test_every_clusterer_keeps_the_contract(clusterer):
     data = read(np.vstack([X, [[1e3, 1e3]]]), EUCLIDEAN)
     options = {"n_init": None, "seed": 1, "weights": np.append(np.ones(150), 0)}
@@ -41,9 +44,53 @@ def test_a_registered_clusterer_needs_no_change_in_the_vote(method, monkeypatch)
     class Added(KMedoidsClusterer):
         name, core_name = "added", None
 
-    monkeypatch.setitem(CLUSTERERS, "added", Added())
+    monkeypatch.setattr("clusterfit._vote.settings.BY_COUNT", [*BY_COUNT, Added()])
     added, known = (cf.choose_k(X, method=method, algorithm=name) for name in ("added", "kmedoids"))
-    pd.testing.assert_frame_equal(pd.DataFrame(added.table), pd.DataFrame(known.table))
+    tables = (
+        pd.DataFrame(found.table).drop(columns="family", errors="ignore")
+        for found in (added, known)
+    )
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_family_needs_neither_a_count_nor_centres(request):
+    class Stripes(Clusterer):
+        name, description = "stripes", "stripes across the first axis"
+
+        def path(self, landscape):
+            ranks = np.argsort(np.argsort(landscape.axes.values[:, 0]))
+            return [Labeling(ranks * 6 // len(ranks))]
+
+    FAMILIES.append(Stripes())
+    request.addfinalizer(FAMILIES.pop)
+    labels = np.arange(300) % 3
+    rows = np.random.default_rng(0).normal(size=(300, 2)) + labels[:, None] * [12, 0]
+    found = cf.choose_k(rows, algorithm="stripes")
+    assert same_partition(found.labels, labels)
+    assert np.array_equal(found.predict(rows + 0.01), found.labels)
+    assert "stripes across the first axis" in repr(found)
+    table = cf.choose_k(rows).table
+    assert "stripes" in " ".join([*table["family"], *table["agreeing"]])
+
+
+@pytest.mark.parametrize("family", ["mixture", "graph", "density"])
+def test_one_family_can_be_chosen(family):
+    found = cf.choose_k(X, algorithm=family)
+    assert same_partition(found.labels, LABELS)
+    assert found.table["family"][0] == family
+    with pytest.raises(ValueError, match="robust"):
+        cf.choose_k(X, algorithm=family, method="published")
+
+
+def test_single_linkage_is_not_vetoed_on_rings():
+    def agreement(_, found):
+        return adjusted_rand_score(labels, found)
+
+    rows, labels, *_ = vote_problems.nested_rings(np.random.default_rng(0))
+    found = cf.choose_k(
+        rows[:, :2], algorithm=AgglomerativeClustering(linkage="single"), indices=[agreement]
+    )
+    assert same_partition(found.labels, labels)
 
 
 @both_methods
@@ -70,7 +117,9 @@ def test_a_higher_value_of_a_function_is_better():
 
 
 @both_methods
-@pytest.mark.parametrize("estimator", [KMeans(n_init=2), AgglomerativeClustering()], ids=str)
+@pytest.mark.parametrize(
+    "estimator", [KMeans(n_init=2), AgglomerativeClustering(), GaussianMixture()], ids=str
+)
 def test_the_algorithm_may_be_an_estimator(method, estimator, tmp_path):
     wide = np.column_stack([X, np.random.default_rng(1).normal(size=150)])
     found = cf.vote(wide, range(2, 5), method=method, algorithm=estimator)
@@ -140,7 +189,7 @@ def test_counts_of_ratings_are_evidence():
 
 @pytest.mark.parametrize("weights", [[1, 2], -np.ones(150), np.zeros(150), np.full(150, np.nan)])
 def test_bad_weights_are_refused(weights):
-    with pytest.raises(ValueError, match="sample_weight"):
+    with pytest.raises(ValueError, match=r"sample.weight"):
         cf.vote(X, sample_weight=weights)
 
 

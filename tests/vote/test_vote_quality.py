@@ -14,12 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 @pytest.mark.parametrize("make", vote_problems.HARD_CASES, ids=lambda make: make.__name__)
 def test_hard_cases(make):
-    values, labels, informative, options = make(np.random.default_rng(1))
-    found = (cf.vote if informative else cf.choose_k)(values, **options or {})
-    assert (found.n_clusters, found.structure_found) == (labels.max() + 1, True)
-    assert adjusted_rand_score(labels[labels >= 0], found.labels[labels >= 0]) > 0.95
-    assert informative is None or set(found.features) == informative
-    assert np.array_equal(found.predict(values), found.labels)
+    assert vote_problems.is_solved(make(np.random.default_rng(1)))
 
 
 @pytest.mark.parametrize("kind", vote_problems.CLOUDS)
@@ -31,7 +26,7 @@ def test_a_cloud_has_no_structure_and_the_fewest_clusters(kind, n_rows):
 
 def test_clusters_among_junk():
     problems = [vote_problems.generated(np.random.default_rng(seed)) for seed in range(4)]
-    for values, labels, informative, _ in problems:
+    for values, labels, informative, *_ in problems:
         found = cf.vote(values)
         assert adjusted_rand_score(labels, found.labels) > 0.93
         assert found.structure_found

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+import vote_problems
 from cases import blobs, same_partition
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
@@ -170,16 +171,47 @@ def test_a_mask_is_not_taken_for_column_numbers():
         cf.vote(blobs(30, 4)[0], subsets=[[False, True, False, True]])
 
 
-def test_those_with_valleys_and_nearly_the_best_gain_get_the_published_tally():
-    table = pd.DataFrame(cf.vote(load_iris().data).table)
-    standing, others = table[table.left_out == ""], table[table.left_out != ""]
+def test_the_eligible_candidates_get_the_published_tally():
+    indices = ["davies_bouldin", "dunn", "silhouette"]
+    table = pd.DataFrame(cf.vote(load_iris().data, indices=indices).table)
+    eligible, others = table[table.left_out == ""], table[table.left_out != ""]
     expected = reference.vote_totals(
-        [standing.davies_bouldin.values, -standing.dunn.values, -standing.silhouette.values]
+        [eligible.davies_bouldin.values, -eligible.dunn.values, -eligible.silhouette.values]
     )
-    assert np.array_equal(standing.total, expected)
-    assert standing.valley.min() >= 2
-    assert standing.gain.min() >= 0.95 * table[table.valley >= 2].gain.max()
+    assert len(eligible) > 1
+    assert np.array_equal(eligible.total, expected)
+    assert eligible.valley.min() >= 2
     assert not others.total.any()
+
+
+def test_the_table_names_each_familys_best(result):
+    assert {result.table["family"][0], *result.table["agreeing"][0].split(", ")} == {
+        "mixture",
+        "graph",
+        "density",
+    }
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"), [(range(2, 11), 10), ([2, 8, 15, 40], 15), (range(20, 24), 20)]
+)
+def test_a_range_without_the_datas_count_gets_the_nearest(counts, expected):
+    values, *_ = vote_problems.grid_of_16(np.random.default_rng(0))
+    found = cf.choose_k(values[:, :2], counts)
+    assert (found.n_clusters, found.at_edge) == (expected, expected != 15)
+    assert found.at_edge == ("without a limit, 16 would win" in repr(found))
+    assert not cf.choose_k(values[:, :2]).at_edge
+
+
+def test_columns_that_span_decades_get_advice():
+    values, *_ = vote_problems.lognormal_groups(np.random.default_rng(0))
+    assert 'scale="log"' in repr(cf.vote(values))
+    assert "log" not in repr(cf.vote(values, scale="log"))
+
+
+def test_a_row_number_is_dropped_and_the_feature_beside_it_is_not():
+    values, *_ = vote_problems.sorted_file_with_row_numbers(np.random.default_rng(0))
+    assert cf.vote(values[:, ::-1]).dropped == {0: "a row number"}
 
 
 def test_the_table_has_every_count_for_an_elbow(tricky, result):
@@ -199,7 +231,7 @@ def test_the_repr_explains_the_result(tricky, result):
         "k=3 on ['x', 'y']",
         "'constant': constant",
         "Structure found",
-        "fits the data best",
+        "The clusters are Gaussians",
     ):
         assert words in repr(result)
     assert "edge" not in repr(result)

@@ -16,8 +16,8 @@ from .._input.arrays import flat
 from .._input.blocks import block_height
 from .._input.containers import is_frame
 from .._input.tables import as_table
+from .._prepare.outliers import find_limits
 from .._types import Booleans, Data, Floats, Integers
-from .._valleys.outliers import find_limits
 from .rows import Block, Rows
 from .sample import Picked, draw
 

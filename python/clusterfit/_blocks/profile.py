@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from .._input.blocks import block_height
 from .._input.labels import IgnoreLabel
+from .._prepare.randomness import generator
 from .._results import Labelled
 from .._types import Floats, Integers
-from .._valleys.randomness import generator
 from .labels import Clusters, united
 from .route import Call
 from .rows import Block, Rows

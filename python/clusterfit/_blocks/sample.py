@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from .._errors import CellError, RowError
 from .._input.containers import is_frame, is_masked
+from .._prepare.randomness import generator
 from .._types import Data, Floats, Integers
-from .._valleys.randomness import generator
 from .rows import Block, Rows
 
 _Item = TypeVar("_Item")

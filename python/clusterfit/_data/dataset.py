@@ -15,6 +15,7 @@ from .._results import saved_as
 from .._types import Data, Floats, Integers
 from . import compact
 from .kind import Kind, Values
+from .metrics import EUCLIDEAN
 from .numeric import Numeric
 from .sparse import Sparse, SparseIndex
 
@@ -45,6 +46,11 @@ class Dataset:
             self._floats = compact.widened(self.stored) if self.is_compact else self.stored
         return self._floats
 
+    @classmethod
+    def euclidean(cls, values: Floats) -> "Dataset":
+        """Derived coordinates, which need no reading."""
+        return cls(Numeric(EUCLIDEAN, values.shape[1], None), np.ascontiguousarray(values))
+
     @property
     def source(self) -> core.Source:
         if self._source is None:
@@ -68,6 +74,13 @@ class Dataset:
             self._pair_source = self.kind.source(self.stored)
         return self._pair_source
 
+    @property
+    def is_table(self) -> bool:
+        """Whether the values are a dense array of floats, rows by columns."""
+        stored = self.stored
+        dense = isinstance(stored, np.ndarray) and stored.ndim == 2 and stored.dtype.kind == "f"
+        return (dense or self.is_compact) and self.kind.has_columns
+
     def distances(
         self, rows: Integers | None = None, columns: Integers | None = None, in_unit: bool = False
     ) -> Floats:
@@ -86,6 +99,9 @@ class Dataset:
         return matrix
 
     def take(self, rows: Integers) -> "Dataset":
+        """All rows in their order are the data itself, which spares a matrix its copy."""
+        if len(rows) == self.n_rows and np.array_equal(rows, np.arange(self.n_rows)):
+            return self
         return Dataset(*self.kind.take(self.stored, rows))
 
     def dense(self) -> "Dataset":

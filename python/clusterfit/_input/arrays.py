@@ -157,6 +157,9 @@ def as_row_weights(sample_weight: Any, n_rows: int) -> Floats | None:
         )
     if not weights.any():
         raise ValueError("every sample weight is 0")
+    with np.errstate(over="ignore"):
+        if weights.sum() == np.inf:
+            raise ValueError("the sum of sample_weight is too large for a float")
     return weights
 
 

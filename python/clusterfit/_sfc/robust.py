@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core as core
+from .._prepare.copies import independent_rows
 from .._progress import progress_bar
 from .._types import Integers
 from .path import FEW, Path, State, divide, merge_path
 from .steps import Clusters, Run, Step
-from .structure import Density
+from .structure import Density, count_isolated
 
 #: After a state that has too few distinct clusters, states of nearly as many are not worth a test.
 _NEXT_TRIED = 0.7
@@ -36,8 +37,8 @@ def robust(run: Run) -> tuple[Clusters, bool]:
     if run.options.n_clusters == (1,):
         start = Step("start", (run.data.n_rows,), 1, "the only count on offer")
         return _one_cluster(run, [start]), has_structure(run)
-    counts, path = run.options.n_clusters or (), merge_path(run)
-    merges, density = path.run.history, Density(path.run.data)
+    counts, path = run.options.n_clusters or (), _path_without_copies(run)
+    merges, density = path.run.history, Density(path.run.data, path.states[0].n_clusters)
     few = max(FEW, next((count for count in counts if count > 1), 0))
     for attempt in _attempts(run, path, density, few):
         run.history = list(merges)
@@ -57,10 +58,22 @@ def robust(run: Run) -> tuple[Clusters, bool]:
             )
     if run.options.delta is not None:
         return clusters, has_structure(run)
-    sampled = clusters.labels[path.rows], clusters.silhouettes[path.rows]
-    if attempt.distinct or density.has_structure(*sampled):
+    labels, silhouettes = clusters.labels[path.rows], clusters.silhouettes[path.rows]
+    are_isolated = 2 * count_isolated(labels, silhouettes) > labels.max() + 1 > 1
+    if attempt.distinct or are_isolated or density.has_structure(labels):
         return clusters, True
     return _one_cluster(run, merges) if 1 in counts else clusters, False
+
+
+def _path_without_copies(run: Run) -> Path:
+    """A row and its copies would look like a perfect cluster. So the clusters are found among the
+    distinct rows, and the copies add their weight when those are settled on all rows."""
+    n_rows = run.data.n_rows
+    rows, _ = independent_rows(run.data, np.ones(n_rows), n_rows)
+    if len(rows) == n_rows or run.options.xi is not None or len(rows := np.unique(rows)) <= FEW:
+        return merge_path(run)
+    path = merge_path(Run(run.data.take(rows), run.options))
+    return path._replace(rows=rows[path.rows])
 
 
 def has_structure(run: Run) -> bool:
@@ -104,7 +117,7 @@ def _support(path: Path, density: Density, state: State) -> int:
     """How many clusters a state may have: twice as many as are distinct."""
     if 2 * state.n_isolated > state.n_clusters or (path.is_peak(state) and not density.is_bent):
         return state.n_clusters
-    n_modes = density.count_modes(state.labels.astype(np.intp))
+    n_modes = density.count_distinct(state.labels)
     # Where there surely are many clusters, outliers that stand alone do not count against them.
     n_alone = np.count_nonzero(np.bincount(state.labels) == 1) if n_modes >= FEW else 0
     return 2 * n_modes + int(n_alone)

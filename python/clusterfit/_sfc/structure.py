@@ -1,16 +1,14 @@
 """Whether clusters are distinct, or slices of one cloud."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from .. import _thresholds as thresholds
 from .._data import Dataset
+from .._prepare import goes_by_columns
+from .._structure.separation import renumbered, survey
 from .._types import Floats, Integers
-from .._valleys import CLEAR_VALLEY, DEPTH_PER_FACTOR, Valleys
-from .._valleys.coordinates import Coordinates, Reduced, goes_by_columns
-from .._valleys.depths import valleys_in
-from .steps import members_by_cluster
 
 #: The least silhouette in an isolated cluster: the next is five times as far. In a cloud of one
 #: column, the worst case, up to a quarter of the smallest slices are so far apart by chance.
@@ -22,13 +20,14 @@ _ROWS_OF_A_PAIR = 600
 #: A ball holds this share of the wider cluster. Smaller ones find gaps that are due to chance.
 _BALL_SHARE = 0.75
 #: The fullest ball across a border overstates its density, by about so many standard errors.
-_BORDER_ALLOWANCE = 1.0
+_ALLOWANCE = 1.0
 
 
 class Density:
-    """The tests on one set of rows, for any labels."""
+    """The test for valleys on one set of rows, for any labels."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, most_clusters: int) -> None:
+        self._landscape, self._rows = survey(data, None, most_clusters)
         self._data, metric = data, data.kind.metric
         #: Whether the metric is known to be far from Euclidean. A ceiling, such as the distance of
         #: patterns has, curls a cloud up and gives its slices a best size.
@@ -36,37 +35,38 @@ class Density:
             metric.geometry == "other" and metric.columns != "unknown" and not goes_by_columns(data)
         )
 
-    def count_modes(self, labels: Integers) -> int:
-        """How many clusters remain once neighbours with no clear valley between them are joined."""
-        return self._valleys(labels).count_modes(CLEAR_VALLEY)
+    def has_structure(self, labels: Integers) -> bool:
+        sampled = self._sampled(labels)
+        return self._landscape.show_structure(sampled) and self._is_confirmed(sampled)
 
-    def has_structure(self, labels: Integers, silhouettes: Floats) -> bool:
-        """Whether any of the clusters are distinct."""
-        labels = np.unique(labels, return_inverse=True)[1]
-        if not labels.any():
-            return False
-        if 2 * count_isolated(labels, silhouettes) > labels.max() + 1:
-            return True
-        found = self._valleys(labels)
-        least_depth = CLEAR_VALLEY + DEPTH_PER_FACTOR * math.log(max(len(found.pairs), 1))
-        return found.count_modes(least_depth) > 1
+    def count_distinct(self, labels: Integers) -> int:
+        """How many clusters remain once those with no valley between them are joined. Many wide
+        ones all count if enough of them have one, as in the vote."""
+        landscape, sampled = self._landscape, self._sampled(labels)
+        (joined,) = landscape.join([sampled])
+        if not (joined.show_structure() and self._is_confirmed(sampled)):
+            return 1
+        if landscape.is_lenient(int(sampled.max()) + 1):
+            (measured,) = landscape.measure([sampled], counts_steps=True)
+            return measured.n_clusters if landscape.are_real(measured) else joined.n_clusters
+        return joined.n_clusters
 
-    @cached_property
-    def _reduced(self) -> Reduced:
-        return Coordinates.of(self._data).reduced()
-
-    def _valleys(self, labels: Integers) -> Valleys:
-        """The straight line between two slices of a bent cloud leaves it, so there the border must
-        be thin as well. That second test misses shallow valleys, and is spared other data."""
-        found = valleys_in(self._reduced, labels[self._reduced.rows], int(labels.max()) + 1)
+    def _is_confirmed(self, sampled: Integers) -> bool:
+        """The straight line between two slices of a bent cloud leaves it, so there a border must
+        also be thin under the metric itself. That misses shallow valleys, and other data is
+        spared."""
         if not self.is_bent:
-            return found
-        members, depths = members_by_cluster(labels), found.depths.copy()
-        for position in np.flatnonzero(depths >= CLEAR_VALLEY):
-            first, second = found.pairs[position].tolist()
-            border = _border_depth(self._data, members[first], members[second])
-            depths[position] = min(depths[position], border + _BORDER_ALLOWANCE)
-        return found._replace(depths=depths)
+            return True
+        (borders,) = self._landscape.measure([sampled])
+        groups, least = np.arange(borders.n_clusters), thresholds.DISTINCT[1]
+        for pair, depth in zip(borders.pairs, borders.depths, strict=True):
+            first, second = (self._rows[sampled == cluster] for cluster in pair)
+            if depth < least or _depth_by_balls(self._data, first, second) < least - _ALLOWANCE:
+                groups[groups == groups[pair[0]]] = groups[pair[1]]
+        return bool(np.ptp(groups))
+
+    def _sampled(self, labels: Integers) -> Integers:
+        return renumbered(labels[self._rows].astype(np.intp))[1]
 
 
 def count_isolated(labels: Integers, silhouettes: Floats) -> int:
@@ -75,7 +75,7 @@ def count_isolated(labels: Integers, silhouettes: Floats) -> int:
     return int(np.count_nonzero(np.bincount(labels, close) == 0))
 
 
-def _border_depth(data: Dataset, first: Integers, second: Integers) -> float:
+def _depth_by_balls(data: Dataset, first: Integers, second: Integers) -> float:
     """By how many standard errors the fullest ball across a border holds fewer rows than the
     fullest in either cluster."""
     step = math.ceil((len(first) + len(second)) / _ROWS_OF_A_PAIR)

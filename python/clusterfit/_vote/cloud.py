@@ -1,99 +1,68 @@
-"""The model that clusters must beat: one cloud, of any single-peaked shape in each column."""
+"""The model that clusters must beat: one cloud, of any unimodal shape in each column."""
 
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
 from .. import _core as core
+from .._prepare import Axes, Coordinates
 from .._types import Floats, Integers
-from .._valleys.coordinates import MOST_AXES, Coordinates, Reduced
-
-if TYPE_CHECKING:
-    from statistics import NormalDist
-
-#: Enough for EM to set the outliers aside.
-_STEPS = 3
 
 
-@dataclass(frozen=True, eq=False)
 class Cloud:
-    """A Gaussian copula on some coordinates."""
+    """A Gaussian copula. Against a plain Gaussian, a skewed or flat column favours clusters."""
 
-    coordinates: Coordinates
-    #: Each column mapped so that its best single-peaked density becomes a standard Gaussian.
-    normal_scores: Floats
-    #: For each column, the mean logarithm of that map's slope.
-    log_slopes: Floats
+    def __init__(self, coordinates: Coordinates) -> None:
+        self.coordinates = coordinates
+        self.normal_scores = functools.cache(self._normal_scores)
 
-    @classmethod
-    def fit(cls, coordinates: Coordinates, for_subsets: bool = False) -> Cloud:
-        scores, slopes = np.zeros_like(coordinates.values), np.zeros(len(coordinates.log_units))
-        if not for_subsets and np.isfinite(coordinates.log_units).sum() > MOST_AXES:
-            # Only principal components will be asked about.
-            return cls(coordinates, scores, slopes)
-        for number, (column, far) in enumerate(
-            zip(coordinates.values.T, coordinates.far.T, strict=True)
-        ):
-            ordinary = np.sort(column[~far])
-            if len(ordinary) > 2 and ordinary[0] < ordinary[-1]:
-                scores[:, number], slopes[number] = _normal_scores(column, ordinary)
-        return cls(coordinates, scores, slopes)
-
-    def take(self, rows: Integers) -> Cloud:
-        return Cloud(self.coordinates.take(rows), self.normal_scores[rows], self.log_slopes)
-
-    def select(self, columns: list[int]) -> Cloud:
-        return Cloud(
-            self.coordinates.select(columns),
-            self.normal_scores[:, columns],
-            self.log_slopes[columns],
-        )
-
-    def straightened(self, reduced: Reduced) -> Floats | None:
-        """The normal scores, laid out as `reduced.values` are, unless those are other axes."""
-        live = np.isfinite(self.coordinates.log_units)
-        if len(reduced.units) != live.sum():
-            return None
-        return np.ravel(self.normal_scores[np.ix_(reduced.rows, live)], "F")
-
-    def bic(self, reduced: Reduced) -> float:
+    def bic(self, axes: Axes) -> float:
         """On the scale of a mixture's. Principal components are taken to be Gaussian already."""
-        one, width = np.zeros(reduced.rows.sum(), np.intp), len(reduced.units)
-        gaussian = core.mixture_evidence(reduced.values, one, n_columns=width, steps=_STEPS)["bic"]
-        if (scores := self.straightened(reduced)) is None:
-            return gaussian
-        copula = core.mixture_evidence(scores, one, n_columns=width, steps=0)["bic"]
-        return max(gaussian, copula + len(one) * float(self.log_slopes.sum()))
+        one = [np.zeros(len(axes.rows), np.intp)]
+        if axes.columns is None:
+            return gaussian_fits(axes, one)[0][0]
+        scores, log_slopes = zip(*map(self.normal_scores, axes.columns), strict=True)
+        ((copula, _),) = gaussian_fits(replace(axes, values=np.array(scores).T[axes.rows]), one)
+        return max(gaussian_fits(axes, one)[0][0], copula + len(axes.rows) * float(sum(log_slopes)))
+
+    def _normal_scores(self, number: int) -> tuple[Floats, float]:
+        """A column mapped so that its best unimodal density becomes a standard Gaussian, and the
+        mean logarithm of that map's slope. The density is a histogram with its dips filled in."""
+        column = self.coordinates.smooth(number)
+        ordered = np.sort(column[~self.coordinates.far[:, number]])
+        if (count := len(ordered)) < 3 or ordered[0] == ordered[-1]:
+            return np.zeros(len(column)), 0.0
+        shares = _shares_below_edges(count)
+        edges = np.interp(shares * count - 0.5, np.arange(count), ordered)
+        widths, masses = np.maximum(np.diff(edges), 1e-6), np.diff(shares)
+        edges = edges[0] + np.append(0, np.cumsum(widths))
+        peak = int((widths / masses).argmin())
+        falling = _rising_fit(widths[peak::-1], masses[peak::-1])[:0:-1]
+        filled = widths / np.append(falling, _rising_fit(widths[peak:], masses[peak:]))
+        below = shares[0] + np.append(0, np.cumsum(filled * masses.sum() / filled.sum()))
+        scores = np.array(list(map(NormalDist().inv_cdf, below.tolist())))
+        slopes = np.maximum(np.diff(scores), 1e-300) / widths
+        log_slope = np.log(slopes)[np.searchsorted(edges[1:-1], ordered)].mean()
+        # Each bin raises the log-likelihood by 1/2 through chance alone, which is taken off again.
+        return np.interp(column, edges, scores), float(log_slope - len(widths) / (2 * count))
 
 
-def _normal_scores(column: Floats, ordered: Floats) -> tuple[Floats, float]:
-    """From a histogram with its dips filled in. It pays for each bin the half that chance gains."""
-    count = len(ordered)
-    shares = _shares_below_edges(count)
-    edges = np.interp(shares * count - 0.5, np.arange(count), ordered)
-    widths, masses = np.maximum(np.diff(edges), 1e-6), np.diff(shares)
-    edges = edges[0] + np.append(0, np.cumsum(widths))
-    # Bins in the tails hold too few rows to be the peak.
-    peak = int(np.where(masses > 0.3 * masses.max(), widths / masses, np.inf).argmin())
-    falling = _rising_fit(widths[peak::-1], masses[peak::-1])[:0:-1]
-    filled = widths / np.append(falling, _rising_fit(widths[peak:], masses[peak:]))
-    below = shares[0] + np.append(0, np.cumsum(filled * masses.sum() / filled.sum()))
-    scores = np.array([_normal().inv_cdf(share) for share in below.tolist()])
-    slopes = np.maximum(np.diff(scores), 1e-300) / widths
-    log_slope = np.log(slopes)[np.searchsorted(edges[1:-1], ordered)].mean()
-    return np.interp(column, edges, scores), float(log_slope - len(widths) / (2 * count))
+def gaussian_fits(axes: Axes, labelings: list[Integers]) -> list[tuple[float, float]]:
+    """The BIC of one Gaussian a cluster, all of one shape, and the ICL: that less their overlap."""
+    fits = core.fit_mixtures(axes.flat, labelings, n_columns=len(axes.units))
+    return [(fit["bic"], fit["bic"] - fit["overlap"]) for fit in fits]
 
 
 @functools.lru_cache(maxsize=64)
 def _shares_below_edges(count: int) -> Floats:
     """Rice's number of bins, which are equally wide if the values are Gaussian."""
-    end = _normal().inv_cdf(1 - 0.5 / count)
+    end = NormalDist().inv_cdf(1 - 0.5 / count)
     return np.array(
-        [_normal().cdf(edge) for edge in np.linspace(-end, end, int(2 * count ** (1 / 3)) + 1)]
+        list(map(NormalDist().cdf, np.linspace(-end, end, int(2 * count ** (1 / 3)) + 1)))
     )
 
 
@@ -107,11 +76,3 @@ def _rising_fit(widths: Floats, masses: Floats) -> Floats:
             width, mass, count = width + last[0], mass + last[1], count + last[2]
         pools.append((width, mass, count))
     return np.array([width / mass for width, mass, count in pools for _ in range(count)])
-
-
-@functools.cache
-def _normal() -> NormalDist:
-    # Imported late, to keep importing the package quick.
-    from statistics import NormalDist
-
-    return NormalDist()

@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 from .._blocks import takes_blocks
 from .._data import Dataset, Metric, as_metric, read
 from .._indices.registry import check_applies
-from .._input.arrays import as_array, as_weights
+from .._input.arrays import as_array, as_row_weights, as_weights
 from .._input.options import as_choice, as_count, as_counts, as_flag, as_list, as_runs, as_seed
 from .._types import Count, Data, Floats, Integers, MetricLike, RandomState, Scale
-from .._valleys.coordinates import is_table
 from .._workers import Workers
 from .published import published_vote
 from .result import VoteResult
 from .robust import robust_vote
-from .settings import Settings, read_algorithm, read_indices
+from .settings import POINTS, Settings, read_algorithm, read_indices
 from .subsets import Subsets
 
 if TYPE_CHECKING:
@@ -27,9 +26,6 @@ if TYPE_CHECKING:
 
 IndexLike: TypeAlias = str | Callable[[Any, Integers], float]
 
-#: Those of the published rule.
-_INDICES = ("davies_bouldin", "dunn", "silhouette")
-_POINTS = (30, 15, 10, 5)
 #: Stands in for `subsets` in `choose_k`, which does not know the columns yet.
 _ALL_COLUMNS: Any = object()
 #: In fewer columns, all rows have one of two directions or correlations.
@@ -46,7 +42,7 @@ class MetricOptions(TypedDict, total=False):
 @takes_blocks("sampled.vote_in_blocks")
 def vote(
     X: Data,
-    n_clusters: Count | Iterable[Count] = range(2, 11),
+    n_clusters: Count | Iterable[Count] | None = None,
     *,
     method: Literal["robust", "published"] = "robust",
     min_features: Count | None = None,
@@ -56,8 +52,8 @@ def vote(
     algorithm: Any = "auto",
     metric: MetricLike = "euclidean",
     n_init: Count | Literal["auto"] = "auto",
-    indices: Sequence[IndexLike] = _INDICES,
-    points: Sequence[float] = _POINTS,
+    indices: Sequence[IndexLike] | Literal["auto"] = "auto",
+    points: Sequence[float] = POINTS,
     sample_weight: ArrayLike | None = None,
     random_state: RandomState = 0,
     progress: bool | None = None,
@@ -66,19 +62,21 @@ def vote(
 ) -> VoteResult:
     """Find the columns and the number of clusters with which `X` clusters best.
 
-    A candidate is a subset of the columns with a number of clusters. Each index gives `points` to
-    the best of the candidates that stand, and the highest total wins.
+    Gaussian mixtures, the neighbour graph and the density tree propose clusters. Neighbouring ones
+    with no valley in the density between them are joined. Each index then gives `points` to the
+    best of these candidates, and the highest total wins.
 
     Parameters
     ----------
     X
         Rows by columns: a 2-D array-like, or a pandas, polars or pyarrow table.
     n_clusters
-        The numbers of clusters to choose from. Under "robust" they may include 1, which wins if
-        the data is one cloud; without it, the lowest number does.
+        The numbers of clusters to choose from. By default any from 2 up, or 2 to 10 under
+        "published". They may include 1, which wins if the data is one cloud; without it, the lowest
+        number does.
     method
-        Under "robust", candidates stand if the density dips between their clusters and they fit
-        nearly best. Under "published" all stand, which favours small subsets, ratings and outliers.
+        "robust" is described above. "published" runs k-means or k-medoids on every subset for every
+        number and tests no valleys, which favours small subsets, ratings and outliers.
     min_features, max_features
         The fewest and the most columns of a subset. The fewest is 1 by default, or 2 under
         "published", or 3 for a metric of directions such as "cosine".
@@ -87,10 +85,10 @@ def vote(
     scale
         "standard", "robust", "minmax", "log" or None, or a dict of those by column.
     algorithm
-        "kmeans", "kmedoids", or a scikit-learn estimator with an `n_clusters` parameter. "auto" is
-        k-means where the metric allows it, spherical under "cosine", else k-medoids. Under
-        "robust" it refines Euclidean k-means by Gaussian mixtures, which follow long, skewed and
-        unequal clusters.
+        "auto" lets the families "mixture", "graph" and "density" compete; name one to get its
+        clusters. "kmeans", "kmedoids", or a scikit-learn estimator with `n_clusters` or
+        `n_components`, is run for each number, and its clusters are never joined. Under
+        "published", "auto" is k-means where the metric allows it, and else k-medoids.
     metric
         A name, such as "manhattan", "cosine" or "gower", or a function of two rows.
     **options
@@ -98,8 +96,10 @@ def vote(
     n_init
         The runs of k-means or k-medoids for each candidate. Mixtures have no random start.
     indices
-        Any of "davies_bouldin", "dunn", "silhouette" and "calinski_harabasz", and functions
-        `(X, labels) -> float` for which higher is better. They get the candidate's scaled columns.
+        Names such as "davies_bouldin", "dunn" and "silhouette", and functions `(X, labels) ->
+        float` for which higher is better. They get the candidate's scaled columns. "auto" is those
+        three under "published", and else indices that can also judge curved clusters; see the
+        manual.
     points
         What each index gives its best candidate, its second best, and so on.
     sample_weight
@@ -109,7 +109,7 @@ def vote(
     progress
         Whether to show a bar; by default only in a terminal or a notebook, after a second.
     executor
-        Runs batches of subsets as tasks, with the same result; for instance Dask's.
+        Runs the scans of subsets as tasks, with the same result; for instance Dask's.
 
     Examples
     --------
@@ -122,16 +122,16 @@ def vote(
     """
     is_robust = as_choice(method, "method", ("robust", "published")) == "robust"
     chosen = as_metric(metric, **options)
-    counts, awards = (
-        as_counts(n_clusters, "n_clusters", least=1 if is_robust else 2),
-        _read_points(points),
+    counts = (
+        None
+        if n_clusters is None
+        else as_counts(n_clusters, "n_clusters", least=1 if is_robust else 2)
     )
     settings = Settings(
-        read_algorithm(algorithm, chosen),
-        isinstance(algorithm, str) and algorithm == "auto",
+        *read_algorithm(algorithm, chosen),
         as_runs(n_init),
         read_indices(indices),
-        awards,
+        _read_points(points),
         scale,
         as_seed(random_state),
     )
@@ -140,10 +140,10 @@ def vote(
     data, weights = _read_data(X, chosen, sample_weight)
     if subsets is not _ALL_COLUMNS or scale is not None:
         data = data.dense()
-    if is_table(data) and not data.kind.is_numeric:
+    if data.is_table and not data.kind.is_numeric:
         # Refuses rows without any value, which a subset would fill like rows with a few gaps.
         _ = data.source
-    for index in settings.indices:
+    for index in settings.indices or ():
         if index.function is None:
             check_applies(index.name, data)
     allowed = _read_subsets(data, min_features, max_features, subsets, is_robust)
@@ -153,15 +153,15 @@ def vote(
 
 def choose_k(
     X: Data,
-    n_clusters: Count | Iterable[Count] = range(2, 11),
+    n_clusters: Count | Iterable[Count] | None = None,
     *,
     method: Literal["robust", "published"] = "robust",
     scale: Scale = None,
     algorithm: Any = "auto",
     metric: MetricLike = "euclidean",
     n_init: Count | Literal["auto"] = "auto",
-    indices: Sequence[IndexLike] = _INDICES,
-    points: Sequence[float] = _POINTS,
+    indices: Sequence[IndexLike] | Literal["auto"] = "auto",
+    points: Sequence[float] = POINTS,
     sample_weight: ArrayLike | None = None,
     random_state: RandomState = 0,
     progress: bool | None = None,
@@ -175,8 +175,8 @@ def choose_k(
     X
         Rows by columns, or distances with `metric="precomputed"`.
     n_clusters
-        The numbers to choose from. Under "robust" they may include 1, which wins if the data is
-        one cloud; without it, the lowest number does.
+        The numbers to choose from; by default any from 2 up. They may include 1, which wins if the
+        data is one cloud; without it, the lowest number does.
     scale
         As in `vote`, but by default the columns keep their units.
     method, algorithm, metric, **options, n_init, indices, points
@@ -213,11 +213,10 @@ def choose_k(
     )
 
 
-def choose_medoid_count(data: Dataset, counts: tuple[int, ...], least_valley: float) -> VoteResult:
-    """`choose_k` by k-medoids, for data that is read already. See `Settings.least_valley`."""
-    clusterer, indices = read_algorithm("kmedoids", data.kind.metric), read_indices(_INDICES)
+def choose_medoid_count(data: Dataset, counts: tuple[int, ...]) -> VoteResult:
+    """`choose_k` by k-medoids, for data that is read already."""
     settings = Settings(
-        clusterer, False, None, indices, _read_points(_POINTS), None, 0, least_valley
+        *read_algorithm("kmedoids", data.kind.metric), None, None, _read_points(POINTS), None, 0
     )
     everything = Subsets.of([tuple(range(data.kind.n_columns))])
     return robust_vote(data, None, everything, counts, settings, Workers(None, None))
@@ -225,15 +224,11 @@ def choose_medoid_count(data: Dataset, counts: tuple[int, ...], least_valley: fl
 
 def _read_data(X: Data, metric: Metric, sample_weight: Any) -> tuple[Dataset, Floats | None]:
     weights = as_weights(sample_weight)
-    if weights is not None and not (np.all((weights >= 0) & (weights < np.inf)) and weights.any()):
-        raise ValueError("sample_weight must be finite, not negative, and not all zero")
-    with np.errstate(over="ignore"):
-        if weights is not None and weights.sum() == np.inf:
-            raise ValueError("the sum of sample_weight is too large for a float")
+    if weights is not None:
+        # Reading uses the weights, so their values are checked first and their number afterwards.
+        as_row_weights(weights, len(weights))
     data = read(X, metric, None, weights)
-    if weights is not None and len(weights) != data.n_rows:
-        raise ValueError(f"sample_weight has {len(weights)} values, but X has {data.n_rows} rows")
-    return data, weights
+    return data, as_row_weights(weights, data.n_rows)
 
 
 def _read_subsets(
@@ -242,7 +237,7 @@ def _read_subsets(
     kind = data.kind
     if subsets is _ALL_COLUMNS:
         return Subsets.of([tuple(range(kind.n_columns))])
-    if not is_table(data) or kind.metric.columns == "fixed":
+    if not data.is_table or kind.metric.columns == "fixed":
         raise ValueError(
             f"there are no columns to choose from in this {kind.metric.name} data; use choose_k"
         )

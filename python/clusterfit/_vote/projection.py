@@ -1,4 +1,4 @@
-"""Takes data to the winner's columns, drawn in and scaled."""
+"""Takes data to the winner's columns, clipped and scaled."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._cluster.registry import Model
+from .. import _thresholds as thresholds
+from .._cluster.paths import Model, NearestMember
 from .._data import Dataset, Kind, Reference, Scaling
 from .._data.kind import Values
 from .._data.mixed import Mixed
 from .._data.scaling import asinh, asinh_width
 from .._input.tables import check_finite
 from .._novelty import Members, keep_members
+from .._prepare.coordinates import goes_by_columns, limits_of_quantities
 from .._results import saved_as
 from .._types import Booleans, Data, Floats, Integers, Names, Scale
-from .._valleys.coordinates import goes_by_columns, is_table, limits_of_quantities
 
 
 @saved_as("preparation", "columns limits scaling", data="whole", fill_values="typical")
@@ -25,7 +26,7 @@ class Projection:
     #: How the data of the vote was read.
     whole: Kind
     columns: list[int]
-    #: The lowest and the highest values, to which any beyond are drawn in.
+    #: The lowest and the highest values, to which any beyond are clipped.
     limits: tuple[Floats, Floats] | None = None
     scaling: Scaling | None = None
     #: In a table with gaps: what stands in for a row that has no value in these columns.
@@ -35,10 +36,10 @@ class Projection:
     def fit(
         cls, data: Dataset, scale: Scale, weights: Floats | None, sample: Dataset | None
     ) -> Projection:
-        """Of all columns. Values that are far from those of `sample` are drawn in."""
+        """Of all columns. Values that are far from those of `sample` are clipped."""
         kind, values = data.kind, data.values
         plain = cls(kind, list(range(kind.n_columns)))
-        if not is_table(data):
+        if not data.is_table:
             if scale is not None:
                 raise ValueError(
                     f"{type(kind).__name__.lower()} data has no columns to scale; pass scale=None"
@@ -56,11 +57,11 @@ class Projection:
         if sample is None:
             return replace(plain, scaling=Scaling.fit(values, scale, kind.names, weights))
         # One row shows which columns have their logarithms taken.
-        drawing = replace(plain, scaling=Scaling.fit(values[:1], scale, kind.names))
-        drawing = replace(drawing, limits=drawing._limits_of(sample))
-        scaling = Scaling.fit(drawing._drawn_in(values), scale, kind.names, weights)
-        # Under other metrics, drawing in one value would change what the row is like.
-        return replace(drawing if goes_by_columns(data) else plain, scaling=scaling)
+        clipping = replace(plain, scaling=Scaling.fit(values[:1], scale, kind.names))
+        clipping = replace(clipping, limits=clipping._limits_of(sample))
+        scaling = Scaling.fit(clipping._clipped(values), scale, kind.names, weights)
+        # Under other metrics, clipping one value would change what the row is like.
+        return replace(clipping if goes_by_columns(data) else plain, scaling=scaling)
 
     def select(self, columns: list[int]) -> Projection:
         if len(columns) == self.whole.n_columns:
@@ -79,6 +80,7 @@ class Projection:
 
     def narrowed(self, kept: Model, members: Members) -> Projection:
         """With no more of the vote's data, such as its texts, than comparing with `kept` needs."""
+        kept = kept.members if isinstance(kept, NearestMember) else kept
         if not isinstance(kept, Reference):
             return self
         if not self.whole.has_columns:
@@ -108,12 +110,22 @@ class Projection:
         return Dataset(data.kind, self._convert(data.values))
 
     def far_cells(self, data: Dataset) -> Booleans | None:
-        """Those that `apply` draws in or fills, if it does so at all."""
+        """Those that `apply` clips or fills, if it does so at all."""
         if self.limits is None:
             return None
         values = data.values if self._has_all_columns else data.values[:, self.columns]
         far: Booleans = (values < self.limits[0]) | (values > self.limits[1])
         return far if self.typical is None else far | np.isnan(values).all(axis=1, keepdims=True)
+
+    def spans_decades(self, sample: Dataset) -> bool:
+        """Whether some column is positive, is not logged yet, and has a top tenth that is a hundred
+        times its bottom tenth. Groups of its small values then look like one."""
+        if not (goes_by_columns(sample) and sample.kind.is_scalable):
+            return False
+        columns = np.delete(self.columns, self._logged)[: thresholds.LEADING_AXES]
+        ordered = np.sort(sample.values[:, columns], axis=0)
+        low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
+        return bool(np.any((ordered[0] > 0) & (high / 100 > low)))
 
     @property
     def changes_nothing(self) -> bool:
@@ -128,19 +140,19 @@ class Projection:
         return [] if self.scaling is None else [position for position, _ in self.scaling.logged]
 
     def _convert(self, values: Values) -> Values:
-        values = self._drawn_in(values)
+        values = self._clipped(values)
         if self.typical is not None and not self._has_all_columns:
             values[np.isnan(values).all(axis=1)] = self.typical
         return values if self.scaling is None else self.scaling.apply(values)
 
-    def _drawn_in(self, values: Values) -> Values:
+    def _clipped(self, values: Values) -> Values:
         if self.limits is None:
             return values
-        drawn = values.clip(*self.limits)
+        clipped = values.clip(*self.limits)
         for column in self._logged:
             # What has no logarithm stays, for the scaling to refuse.
-            np.copyto(drawn[:, column], values[:, column], where=values[:, column] <= 0)
-        return drawn
+            np.copyto(clipped[:, column], values[:, column], where=values[:, column] <= 0)
+        return clipped
 
     def _limits_of(self, sample: Dataset) -> tuple[Floats, Floats]:
         values, logged = sample.values.copy(), self._logged

@@ -1,4 +1,4 @@
-"""The vote as it was published: every subset stands, with every number of clusters."""
+"""The vote as it was published: every subset is eligible, with every number of clusters."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .. import _core as core
+from .._cluster.paths import Clusterer
 from .._data import Dataset
 from .._errors import TooFewDistinctError
 from .._indices.registry import metric_for
@@ -17,7 +18,14 @@ from .._types import Floats
 from .._workers import Workers
 from .projection import Projection
 from .result import VoteResult, some_silhouettes
-from .settings import TOO_FEW_DISTINCT, TOO_FEW_ROWS, Settings
+from .settings import (
+    PUBLISHED_INDICES,
+    TOO_FEW_DISTINCT,
+    TOO_FEW_ROWS,
+    USUAL_COUNTS,
+    Index,
+    Settings,
+)
 from .subsets import Subset, Subsets
 from .tally import Scores, tally
 
@@ -33,13 +41,20 @@ def published_vote(
     data: Dataset,
     weights: Floats | None,
     subsets: Subsets,
-    counts: tuple[int, ...],
+    counts: tuple[int, ...] | None,
     settings: Settings,
     workers: Workers,
 ) -> VoteResult:
+    if isinstance(settings.algorithm, Clusterer):
+        raise ValueError(
+            f'algorithm="{settings.algorithm.name}" chooses its own number of clusters, '
+            'so it needs method="robust"'
+        )
+    indices = settings.indices or PUBLISHED_INDICES
     projection = Projection.fit(data, settings.scale, weights, None)
-    scores = _score_all(projection.apply(data), weights, subsets, counts, settings, workers)
-    winner, table = tally(scores, settings, projection.names)
+    scorer = _Scorer(projection.apply(data), weights, counts or USUAL_COUNTS, indices, settings)
+    scores = _score_all(scorer, subsets, workers)
+    winner, table = tally(scores, indices, settings.points, projection.names)
     subset, n_clusters = scores.subsets[winner], int(scores.n_clusters[winner])
     projection = projection.select(list(subset))
     # Again from its seed, since keeping every candidate's labels would cost memory.
@@ -64,24 +79,17 @@ def published_vote(
     )
 
 
-def _score_all(
-    data: Dataset,
-    weights: Floats | None,
-    subsets: Subsets,
-    counts: tuple[int, ...],
-    settings: Settings,
-    workers: Workers,
-) -> Scores:
+def _score_all(scorer: _Scorer, subsets: Subsets, workers: Workers) -> Scores:
+    data, counts = scorer.data, scorer.counts
     subsets.check_affordable(len(counts))
     listed, outcomes = list(subsets), []
-    scorer = _Scorer(data, weights, counts, settings)
     n_bytes = getattr(data.values, "nbytes", 0)
     with workers.bar(len(listed) * len(counts)) as advance:
         for batch in workers.map(scorer, _batches(listed, data), n_bytes):
             outcomes += batch
             advance(len(batch))
 
-    failed = np.nan, 0, [np.nan] * len(settings.indices)
+    failed = np.nan, 0, [np.nan] * len(scorer.indices)
     loss, smallest, indices = zip(
         *(failed if isinstance(found, str) else found for found in outcomes), strict=True
     )
@@ -112,6 +120,7 @@ class _Scorer:
     data: Dataset
     weights: Floats | None
     counts: tuple[int, ...]
+    indices: tuple[Index, ...]
     settings: Settings
 
     def __call__(self, subsets: list[Subset]) -> list[Outcome]:
@@ -140,7 +149,7 @@ class _Scorer:
         settings, metric = self.settings, self.data.kind.metric
         in_core = all(
             index.function is None and metric_for(index.name, metric) is metric
-            for index in settings.indices
+            for index in self.indices
         )
         if settings.clusterer.core_name is None or self.weights is not None or not in_core:
             return [
@@ -153,7 +162,7 @@ class _Scorer:
             ],
             algorithm=settings.clusterer.core_name,
             n_init=settings.n_init,
-            indices=[index.name for index in settings.indices],
+            indices=[index.name for index in self.indices],
         )
         return [[outcome or TOO_FEW_DISTINCT for outcome in outcomes] for outcomes in found]
 
@@ -164,9 +173,10 @@ class _Scorer:
                 fits[count] = self.settings.fit(data, subset, count, self.weights)
             except TooFewDistinctError:
                 continue
-        scores = self.settings.scores(data, [fit.labels for fit in fits.values()], self.weights)
+        labelings = [fit.labels for fit in fits.values()]
+        scores = [index.scores(data, labelings, self.weights) for index in self.indices if fits]
         outcomes: dict[int, Outcome] = {
-            count: (fit.loss, int(np.bincount(fit.labels).min()), indices)
-            for (count, fit), indices in zip(fits.items(), scores.tolist(), strict=True)
+            count: (fit.loss, int(np.bincount(fit.labels).min()), list(indices))
+            for (count, fit), *indices in zip(fits.items(), *scores, strict=True)
         }
         return [outcomes.get(count, TOO_FEW_DISTINCT) for count in counts]

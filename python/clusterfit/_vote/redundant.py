@@ -2,22 +2,15 @@
 
 import numpy as np
 
+from .. import _thresholds as thresholds
 from .._data import Dataset
+from .._structure.separation import survey
 from .._types import Floats, Names
-from .._valleys.coordinates import Coordinates
-from .cloud import Cloud
-from .explorer import look
 from .subsets import Subsets
-
-_COPY_CORRELATION = 0.98
-#: Far clusters or outliers correlate two columns as strongly as copying does, but not their ranks.
-_COPY_RANK_CORRELATION = 0.9
-#: So many columns' correlations are held at a time.
-_BLOCK = 256
 
 
 def drop_redundant(
-    sample: Dataset, subsets: Subsets, names: Names
+    sample: Dataset, row_numbers: list[int], subsets: Subsets, names: Names
 ) -> tuple[Subsets, dict[int, str]]:
     """The subsets that remain, and why each other column was dropped. No column is dropped if that
     would leave no subset."""
@@ -29,6 +22,9 @@ def drop_redundant(
             subsets = remaining
             dropped.update(reasons)
 
+    if subsets.count() == 1:
+        return subsets, dropped
+    drop({column: "a row number" for column in row_numbers if column in subsets.columns})
     values = sample.values
     varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
     drop({column: "constant" for column in subsets.columns if not varies[column]})
@@ -44,9 +40,10 @@ def drop_redundant(
 def _copies(sample: Dataset, columns: list[int], subsets: Subsets) -> dict[int, tuple[int, float]]:
     """Each column that all but repeats an earlier one beside which it could stand."""
     lines, copies = _as_unit_vectors(sample.values.T[columns].astype(np.float64)), {}
-    for start in range(0, len(columns), _BLOCK):
-        correlations = np.tril(lines[start : start + _BLOCK] @ lines[: start + _BLOCK].T, start - 1)
-        for row, earlier in np.argwhere(np.abs(correlations) > _COPY_CORRELATION):
+    # In blocks, since all correlations of a very wide table would not fit in memory.
+    for start in range(0, len(columns), 256):
+        correlations = np.tril(lines[start : start + 256] @ lines[: start + 256].T, start - 1)
+        for row, earlier in np.argwhere(np.abs(correlations) > thresholds.COPY_CORRELATION):
             column, other, correlation = (
                 columns[start + row],
                 columns[earlier],
@@ -76,7 +73,7 @@ def _ranks_agree(pair: Floats) -> bool:
         np.searchsorted(ordered, line) + np.searchsorted(ordered, line, "right")
         for line, ordered in zip(pair, np.sort(pair), strict=True)
     ]
-    return bool(abs(np.corrcoef(ranks)[0, 1]) > _COPY_RANK_CORRELATION)
+    return bool(abs(np.corrcoef(ranks)[0, 1]) > thresholds.COPY_RANK_CORRELATION)
 
 
 def _parts_in_groups(column: Dataset, residuals: Floats, pair: Floats) -> bool:
@@ -88,5 +85,6 @@ def _parts_in_groups(column: Dataset, residuals: Floats, pair: Floats) -> bool:
         or min(len(np.unique(line)) for line in pair.T) < len(pair) / 4
     ):
         return False
-    cloud = Cloud.fit(Coordinates.of_columns(Dataset(column.kind, residuals[:, None])))
-    return look([((0,), cloud)], None)[0].has_structure
+    landscape, rows = survey(Dataset(column.kind, residuals[:, None]), None, 2)
+    halves = (residuals[rows] > residuals[rows].mean()).astype(np.intp)
+    return landscape.show_structure(halves)

@@ -9,21 +9,28 @@ from typing import Any
 import numpy as np
 
 from .. import _core as core
-from .._cluster.registry import Model
+from .. import _thresholds as thresholds
+from .._cluster.paths import FAMILIES, Model
 from .._data import Dataset, Reference
 from .._data.kind import Values
 from .._input.blocks import in_blocks
 from .._novelty import Novelty, Predictor
 from .._results import saved_as
 from .._types import Data, Floats, Integers, Names
-from .._valleys import VALLEY
 from .projection import Projection
 
-_RUNNERS_UP = 3
-_MOST_DROPPED_SHOWN = 8
-_MOST_FEATURES_SHOWN = 12
-#: More would not change the plot.
-_MOST_SILHOUETTES = 2000
+#: The `repr` names so many candidates, dropped columns and features at most.
+_SHOWN = 4, 8, 12
+#: What the best value of each of the default indices says about a candidate.
+_MERITS = {
+    "assortativity": "the fewest neighbours lie in different clusters",
+    "modularity": "it has the highest modularity",
+    "distinctness": "it has the most clusters with clear valleys",
+    "gain": "Gaussians fit it best",
+    "icl": "its clusters are the most compact",
+    "silhouette": "it has the highest silhouette",
+    "entropy": "it tells the most rows apart",
+}
 
 
 @saved_as(
@@ -34,6 +41,9 @@ _MOST_SILHOUETTES = 2000
     cluster_numbers="_numbers",
     novelty="_novelty",
     sampled_silhouettes="_silhouettes",
+    natural_n_clusters="_natural",
+    is_limited="_is_limited",
+    spans_decades="_spans_decades",
 )
 @dataclass(frozen=True, eq=False, repr=False)
 class VoteResult(Predictor):
@@ -53,9 +63,10 @@ class VoteResult(Predictor):
     table
         Equally long columns, best candidate first, for `pandas.DataFrame` or `polars.DataFrame`:
         `features`, `n_clusters`, each index and its points, their `total`, `smallest_cluster`,
-        `loss` for an elbow plot, and in `left_out` why a candidate did not stand. "robust" adds
-        `valley`, the depth of the weakest one in standard errors, and `gain`, the logarithm of
-        the evidence over one cloud.
+        `loss` for an elbow plot, and in `left_out` why a candidate was not eligible. "robust" adds
+        the `family` that proposed it and those `agreeing`, `valley`, the depth of its weakest
+        border in standard errors, and `gain`, by how much Gaussians on its clusters beat one cloud
+        in BIC.
     dropped
         The columns that were left out from the start, each with the reason.
     method
@@ -83,6 +94,12 @@ class VoteResult(Predictor):
     _novelty: Novelty | None = None
     #: Some rows' labels and silhouettes, for the plot. None for one cluster.
     _silhouettes: tuple[Integers, Floats] | None = None
+    #: The number of clusters that would win if every count were on offer, where that is known.
+    _natural: int | None = None
+    #: Whether only some counts were on offer.
+    _is_limited: bool = True
+    #: Whether some column of the winner is so skewed that its logarithm would show more.
+    _spans_decades: bool = False
 
     @property
     def columns(self) -> list[int]:
@@ -96,13 +113,17 @@ class VoteResult(Predictor):
 
     @property
     def at_edge(self) -> bool:
-        """Whether a wider range of `n_clusters` might have had another winner."""
+        """Whether a count beyond the given `n_clusters` would win, or the winner is at an end."""
         counts = self.table["n_clusters"]
         low, high = counts.min(), counts.max()
-        return bool(low < high and (self.n_clusters == high or self.n_clusters == low > 2))
+        is_beyond = (
+            self._natural is not None and self._natural > 1 and not low <= self._natural <= high
+        )
+        is_last = low < high and (self.n_clusters == high or self.n_clusters == low > 2)
+        return self._is_limited and bool(is_beyond or is_last)
 
     def project(self, X: Data) -> Floats:
-        """The winner's columns of `X`, with far values drawn in, scaled as for the vote."""
+        """The winner's columns of `X`, with far values clipped, scaled as for the vote."""
         if not self._projection.whole.has_columns:
             raise ValueError("precomputed distances have no columns")
         values: Floats = self._projection.read(X)
@@ -121,24 +142,28 @@ class VoteResult(Predictor):
         return self._numbers[self._model.label(self._projection.read(X))]
 
     def _as_clustered(self, X: Data) -> Values:
-        # Drawn in, a row in another unit would look like any outlier of the fit.
+        # Once clipped, a row in another unit would look like any outlier of the fit.
         projection = replace(self._projection, limits=None)
         return super()._as_clustered(X) if projection.changes_nothing else projection.read(X)
 
     def __repr__(self) -> str:
-        n_candidates = len(self.table["total"])
-        shown = range(min(n_candidates, 1 + _RUNNERS_UP))
+        n_candidates, (most_candidates, most_dropped, _) = len(self.table["total"]), _SHOWN
+        shown = range(min(n_candidates, most_candidates))
         lines = [f"{'runner-up' if row else 'winner':10} {self._describe(row)}" for row in shown]
         dropped = [
             f"{'dropped':10} {column!r}: {reason}" for column, reason in self.dropped.items()
         ]
-        lines += dropped[:_MOST_DROPPED_SHOWN]
-        if len(dropped) > _MOST_DROPPED_SHOWN:
-            lines.append(f"{'dropped':10} {len(dropped) - _MOST_DROPPED_SHOWN} more; see .dropped")
+        lines += dropped[:most_dropped]
+        if len(dropped) > most_dropped:
+            lines.append(f"{'dropped':10} {len(dropped) - most_dropped} more; see .dropped")
         if self.structure_found is not None:
             lines += self._verdict()
         if self.at_edge and self.structure_found is not False:
-            lines.append("The winner is at the edge of the range of n_clusters: try a wider one.")
+            beyond = self._natural not in (None, self.n_clusters)
+            lines.append(
+                "The winner is at the edge of the range of n_clusters: "
+                + (f"without a limit, {self._natural} would win." if beyond else "try a wider one.")
+            )
         if self.scored_rows < len(self.labels):
             lines.append(
                 f"The indices are from {self.scored_rows:,} of the {len(self.labels):,} rows."
@@ -149,28 +174,54 @@ class VoteResult(Predictor):
     def _verdict(self) -> list[str]:
         if not self.structure_found:
             slices = "" if self.n_clusters == 1 else " These clusters only slice it."
-            return [
+            lines = [
                 f"No structure found: the data is one cloud, with no clear valley in it.{slices}"
             ]
+            return lines + ['Some columns span decades: try scale="log".'] * self._spans_decades
         if "valley" not in self.table:
             return ["Structure found."]
-        if not (depth := self.table["valley"][0]) >= VALLEY:
+        if (depth := self.table["valley"][0]) >= thresholds.VALLEY:
+            found = f"Structure found: the weakest valley is {depth:.1f} standard errors deep."
+        elif self._natural == self.n_clusters:
+            found = (
+                "Structure found, though some of the clusters have no clear valley between them."
+            )
+        else:
             return [
                 "Structure found, but no n_clusters on offer has a valley between all clusters."
             ]
-        rivals = self.table["left_out"].count("")
         return [
-            f"Structure found: a valley of {depth:.1f} standard errors or more parts all clusters.",
-            "The winner fits the data best of the candidates with such valleys."
-            if rivals == 1
-            else f"The indices prefer the winner among {rivals} such candidates that fit equally.",
+            found,
+            self._why(),
+            *['Some columns span decades: scale="log" may show more.'] * self._spans_decades,
         ]
+
+    def _why(self) -> str:
+        table, rivals = self.table, self.table["left_out"].count("")
+        kinds = [
+            family.description for family in FAMILIES if family.name in table.get("family", [])[:1]
+        ]
+        what = f"The clusters are {kinds[0]}. " if kinds else ""
+        if rivals == 1:
+            return f"{what}No other candidate with different clusters is eligible."
+        firsts = [
+            name
+            for name in self.indices
+            if table[f"{name}_points"][0] == table[f"{name}_points"].max() > 0
+        ]
+        merits = "; ".join(_MERITS.get(name, f"it has the best {name}") for name in firsts)
+        why = f": {merits}" if merits else ""
+        return f"{what}Of {rivals} eligible candidates, this one has the most points{why}."
 
     def _describe(self, row: int) -> str:
         table = self.table
         features = list(table["features"][row])
-        columns = features if len(features) <= _MOST_FEATURES_SHOWN else f"{len(features)} columns"
+        columns = features if len(features) <= _SHOWN[2] else f"{len(features)} columns"
         candidate = f"k={table['n_clusters'][row]}" + (f" on {columns}" if self.columns else "")
+        if "family" in table and table["family"][row]:
+            candidate += (
+                f", by {', '.join(filter(None, [table['family'][row], table['agreeing'][row]]))}"
+            )
         if table["left_out"][row]:
             return f"{candidate}: left out, {table['left_out'][row]}"
         if table["n_clusters"][row] == 1:
@@ -185,7 +236,8 @@ def some_silhouettes(
     """The labels of evenly spaced rows, and their silhouettes against all rows."""
     if not 1 < len(np.unique(labels if weights is None else labels[weights > 0])) < len(labels):
         return None
-    step = -(-len(labels) // _MOST_SILHOUETTES)
+    # More than 2,000 would not change the plot.
+    step = -(-len(labels) // 2000)
     rows = None if step == 1 else np.arange(0, len(labels), step)
     codes = labels.astype(np.int64, copy=False)
     values = core.silhouette(data.source, codes, weights=weights, rows=rows)["values"]

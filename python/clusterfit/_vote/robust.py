@@ -1,129 +1,165 @@
-"""The default vote: only clusters with a valley between them stand."""
+"""The default vote."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
-from .._cluster.registry import Fit, Model
-from .._data import Dataset
+from .. import _thresholds as thresholds
+from .._cluster.paths import Fit, Model
+from .._data import Dataset, Reference
 from .._errors import RowError
-from .._types import Floats, Integers
-from .._valleys.coordinates import Coordinates, goes_by_columns, is_table, ordinary_rows
+from .._prepare import Coordinates, Sample, goes_by_columns
+from .._prepare.outliers import inliers
+from .._types import Booleans, Floats, Integers
 from .._workers import Workers
-from .candidates import USUAL_CLUSTERS, Judge
 from .cloud import Cloud
-from .explorer import Explorer, Findings, look
-from .finalists import Final, without_outliers
-from .mixture import Mixture
+from .columns import ColumnSearch
+from .fits import Scored
 from .projection import Projection
 from .redundant import drop_redundant
 from .result import VoteResult, some_silhouettes
-from .rows import Rows, choose_rows
-from .search import search
 from .settings import Settings
-from .shortlist import shortlist
-from .subsets import Subset, Subsets
-from .tally import tally
+from .shortlist import only_offered, shortlist
+from .subsets import Subsets
+from .table import Table, other_subsets
+from .trial import Trial
 
 
 def robust_vote(
     data: Dataset,
     weights: Floats | None,
     subsets: Subsets,
-    counts: tuple[int, ...],
+    counts: tuple[int, ...] | None,
     settings: Settings,
     workers: Workers,
 ) -> VoteResult:
-    has_choice, ranked = subsets.count() > 1, []
-    dropped: dict[int, str] = {}
+    size = max(thresholds.SAMPLE_ROWS, thresholds.ROWS_PER_CLUSTER * max(counts or [0]))
     with workers.bar() as advance:
-        rows = choose_rows(data, weights, max(counts), settings.seed)
-        sample = rows.scored.take(rows.sample) if is_table(data) else None
-        projection = Projection.fit(data, settings.scale, weights, sample)
-        names = projection.names
-        if sample is not None and (has_choice or goes_by_columns(data)):
-            converted = projection.apply(sample)
-            if has_choice:
-                subsets, dropped = drop_redundant(converted, subsets, names)
-            cloud = Cloud.fit(
-                Coordinates.of_columns(converted, projection.far_cells(sample)),
-                for_subsets=subsets.smallest < data.kind.n_columns,
+        while True:
+            # 1. Prepare: sample independent rows, clip outliers, scale, and drop useless columns.
+            sample = Sample.of(data, weights, size, settings.seed)
+            sampled = data.take(sample.scored[sample.rows])
+            projection = Projection.fit(data, settings.scale, weights, sampled)
+            # 2 to 4. Choose columns. On each subset that is tried, the families propose clusters,
+            # and those without a valley between them are joined.
+            trial, others, dropped = _choose_columns(
+                data, sampled, sample, projection, subsets, workers, advance
             )
-            n_choices = len(subsets.columns) if subsets.listed is None else 0
-            ranked = search(Explorer(cloud, max(counts), n_choices, workers, advance), subsets)
-        if goes_by_columns(data):
-            final = _final_by_columns(rows, projection, cloud, ranked[0], settings)
-        else:
-            options = [findings.subset for findings in ranked] or list(subsets)
-            final = _final_by_distances(data, rows, projection, options, max(counts), settings)
-        finalists = final.finalists(counts, advance)
-        scores, has_structure = shortlist(final, finalists, ranked, subsets)
-        if weights is None and (share := rows.scored.n_rows / data.n_rows) < 1:
-            smallest = (scores.smallest_cluster / share).round().astype(np.intp)
-            scores = replace(scores, loss=scores.loss / share, smallest_cluster=smallest)
-        position, table = tally(scores, settings, names)
-        n_clusters = int(scores.n_clusters[position])
-        winner, projection = finalists[n_clusters], projection.select(list(final.findings.subset))
-        assert not isinstance(winner, str)
+            n_found = trial.ranking[0].n_clusters if trial.has_structure else 1
+            if (
+                len(sample.rows) < size
+                or n_found * thresholds.ROWS_PER_CLUSTER <= size
+                or size > thresholds.SCORED_ROWS
+            ):
+                break
+            size *= 4
+
+        # 5. Tally, among the best candidates of each family and one for each count on offer.
+        names, projection = projection.names, projection.select(list(trial.subset))
+        scored = _scored(data.take(sample.scored), sample, projection, trial)
+        entries = shortlist(trial, scored, counts, settings)
+        table = Table(entries, trial, scored, settings, names)
+        natural = trial.ranking[0].n_clusters if trial.has_structure else 1
+        if any(not entry.left_out for entry in entries):
+            natural = table.tally(entries, {})[0].n_clusters
+        entries = only_offered(entries, counts, natural)
+        lost = other_subsets(
+            trial.subset, others, subsets, counts or tuple(entry.n_clusters for entry in entries)
+        )
+        winner, columns = table.tally(
+            entries, lost, scored.data.n_rows / data.n_rows if weights is None else 1
+        )
+        assert winner.fit is not None
+
+        # 6. Label all rows by the winner's model.
         labels, model = _label_all(data, weights, projection, winner.fit, settings)
 
     members = projection.members(data, labels, weights)
-    numbers = _numbers_by_size(labels, weights, n_clusters)
+    numbers = _numbers_by_size(labels, weights, winner.n_clusters)
+    n_counted = data.n_rows if weights is None else np.count_nonzero(weights)
     return VoteResult(
-        features=table["features"][0],
-        n_clusters=n_clusters,
+        features=columns["features"][0],
+        n_clusters=winner.n_clusters,
         labels=numbers[labels],
-        table=table,
+        table=columns,
         dropped={names[column]: reason for column, reason in dropped.items()},
-        structure_found=has_structure,
+        structure_found=trial.has_structure,
         method="robust",
         search="stepwise" if subsets.listed is None and subsets.count() > 1 else "exhaustive",
-        scored_rows=data.n_rows if rows.are_all else rows.scored.n_rows,
+        scored_rows=data.n_rows if len(sample.scored) >= n_counted else len(sample.scored),
         _projection=projection.narrowed(model, members),
         _model=model,
         _numbers=numbers,
         _novelty=members,
-        _silhouettes=some_silhouettes(final.data, numbers[winner.fit.labels], final.weights),
+        _silhouettes=some_silhouettes(scored.data, numbers[winner.fit.labels], sample.weights),
+        _natural=natural,
+        _is_limited=counts is not None,
+        _spans_decades=projection.spans_decades(sampled),
     )
 
 
-def _final_by_columns(
-    rows: Rows, projection: Projection, cloud: Cloud, findings: Findings, settings: Settings
-) -> Final:
-    columns = list(findings.subset)
-    projection, judge = projection.select(columns), Judge.of(cloud.select(columns))
-    data, far = projection.apply(rows.scored), projection.far_cells(rows.scored)
-    assert far is not None
-    return Final(data, rows.weights, ordinary_rows(far), rows.sample, judge, findings, settings)
-
-
-def _final_by_distances(
-    whole: Dataset,
-    rows: Rows,
+def _choose_columns(
+    data: Dataset,
+    sampled: Dataset,
+    sample: Sample,
     projection: Projection,
-    options: list[Subset],
-    most_clusters: int,
-    settings: Settings,
-) -> Final:
-    """The columns only suggest subsets here. The valleys must show in the metric's distances."""
+    subsets: Subsets,
+    workers: Workers,
+    advance: Callable[[int], object],
+) -> tuple[Trial, list[Trial], dict[int, str]]:
+    """The trial of the chosen columns, those of other subsets, and the dropped columns."""
+    trials: list[Trial] = []
+    dropped: dict[int, str] = {}
+    if sampled.is_table and (goes_by_columns(data) or subsets.count() > 1):
+        converted = projection.apply(sampled)
+        cloud = Cloud(Coordinates.of_columns(converted, sample, projection.far_cells(sampled)))
+        subsets, dropped = drop_redundant(converted, sample.row_numbers, subsets, projection.names)
+        search = ColumnSearch(cloud, subsets, workers, advance)
+        best = search.run()
+        trials = [
+            best,
+            *(
+                trial
+                for trial in search.trials.values()
+                if trial is not best and trial.subset in subsets
+            ),
+        ]
+        if goes_by_columns(data):
+            return best, trials[1:], dropped
+
+    # Here the columns only suggest subsets. The valleys must show under the metric itself.
+    options = [trial.subset for trial in trials] or list(subsets)
     for subset in options:
         chosen = projection.select(list(subset))
-        data = chosen.apply(rows.scored)
-        try:
-            # All rows must be valid, and an error must name the row by the user's number.
-            if rows.scored is not whole and whole.kind.metric.function is None:
-                _ = chosen.apply(whole).source
-            coordinates, ordinary = Coordinates.of_sample(data, rows.sample)
+        # Some rows have no direction in some subsets only. An error names the user's own row.
+        with suppress(*([] if subset is options[-1] else [RowError])):
+            if data.kind.metric.function is None:
+                _ = chosen.apply(data).source
+            kept = sample if len(subset) == data.kind.n_columns else sample._replace(row_numbers=[])
+            best = Trial(Cloud(Coordinates.of(chosen.apply(sampled), kept)), subset, None)
             break
-        except RowError:
-            # Some rows have no direction in some subsets only.
-            if subset is options[-1]:
-                raise
-    cloud = Cloud.fit(coordinates)
-    (findings,) = look([(subset, cloud)], max(most_clusters, USUAL_CLUSTERS))
-    return Final(data, rows.weights, ordinary, rows.sample, Judge.of(cloud), findings, settings)
+    return best, [trial for trial in trials if trial.subset != best.subset], dropped
+
+
+def _scored(data: Dataset, sample: Sample, projection: Projection, trial: Trial) -> Scored:
+    rows, weights = sample.rows[trial.landscape.axes.rows], sample.weights
+    counts = _inliers(data, projection)
+    counts[np.setdiff1d(sample.rows, rows)] = False
+    return Scored(
+        projection.apply(data), weights, _only(counts, weights), trial.landscape.axes, rows
+    )
+
+
+def _inliers(data: Dataset, projection: Projection) -> Booleans:
+    far = projection.far_cells(data)
+    return np.ones(data.n_rows, bool) if far is None else inliers(far)
+
+
+def _only(counts: Booleans, weights: Floats | None) -> Floats | None:
+    return weights if counts.all() else counts * (1.0 if weights is None else weights)
 
 
 def _label_all(
@@ -132,9 +168,9 @@ def _label_all(
     if len(fit.labels) == data.n_rows:
         return fit.labels, fit.model
     converted, model = projection.apply(data), fit.model
-    if not isinstance(model, Mixture) and (far := projection.far_cells(data)) is not None:
+    if isinstance(model, Reference) and projection.limits is not None:
         model = settings.clusterer.refit(
-            converted, model, weights=without_outliers(weights, ordinary_rows(far))
+            converted, model, weights=_only(_inliers(data, projection), weights)
         )
     return model.label(converted.values), model
 

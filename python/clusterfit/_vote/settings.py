@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._cluster.foreign import ForeignClusterer
-from .._cluster.registry import CLUSTERERS, Clusterer, Fit
+from .._cluster.paths import BY_COUNT, FAMILIES, Clusterer, CountClusterer, EstimatorClusterer, Fit
 from .._data import Dataset, Metric
 from .._indices.registry import INDICES, scores
 from .._input.options import as_choice, as_list
@@ -19,29 +18,21 @@ from .subsets import Subset
 
 TOO_FEW_ROWS = "too few rows"
 TOO_FEW_DISTINCT = "too few distinct rows"
-#: The columns that the table has whatever the indices are.
-_OTHER_COLUMNS = (
-    "features",
-    "n_clusters",
-    "total",
-    "smallest_cluster",
-    "loss",
-    "gain",
-    "valley",
-    "left_out",
-)
+#: The published method tries these counts, and the default's table has a row for each.
+USUAL_COUNTS = tuple(range(2, 11))
+POINTS = (30, 15, 10, 5)
 
 
 @dataclass(frozen=True)
 class Index:
-    """One of the core's, or the user's `function`."""
+    """One of the core's or of the default vote's own, or the user's `function`."""
 
     name: str
     function: Callable[[Any, Integers], float] | None = None
 
     @property
     def higher_is_better(self) -> bool:
-        return self.function is not None or INDICES[self.name]["higher_is_better"]
+        return self.name not in INDICES or INDICES[self.name]["higher_is_better"]
 
     def scores(
         self, data: Dataset, labelings: Sequence[Integers], weights: Floats | None
@@ -58,6 +49,9 @@ class Index:
         return [float(self.function(_copied(values), labels.copy())) for labels in labelings]
 
 
+PUBLISHED_INDICES = tuple(map(Index, ("davies_bouldin", "dunn", "silhouette")))
+
+
 def _copied(values: Any) -> Any:
     return values.copy() if isinstance(values, np.ndarray) else values
 
@@ -66,16 +60,16 @@ def _copied(values: Any) -> Any:
 class Settings:
     """It pickles, and so can travel to a worker."""
 
-    clusterer: Clusterer
-    #: Whether a mixture may take the clusterer's place.
-    refines: bool
+    #: The clusterer that the user chose, or None for all families.
+    algorithm: Clusterer | CountClusterer | None
+    #: What makes a given number of clusters.
+    clusterer: CountClusterer
     n_init: int | None
-    indices: tuple[Index, ...]
+    #: None leaves them to the method.
+    indices: tuple[Index, ...] | None
     points: Floats | Integers
     scale: Scale
     seed: int
-    #: Without a candidate whose valleys are all this deep, there is no structure.
-    least_valley: float = 0.0
 
     def seed_for(self, subset: Subset, n_clusters: int) -> int:
         """The same wherever, and beside whichever others, the candidate is run."""
@@ -87,30 +81,31 @@ class Settings:
         seed = self.seed_for(subset, n_clusters)
         return self.clusterer.fit(data, n_clusters, n_init=self.n_init, seed=seed, weights=weights)
 
-    def scores(
-        self, data: Dataset, labelings: Sequence[Integers], weights: Floats | None
-    ) -> Floats:
-        """Labelings by indices."""
-        if not labelings:
-            return np.empty((0, len(self.indices)))
-        return np.array([index.scores(data, labelings, weights) for index in self.indices]).T
 
-
-def read_algorithm(algorithm: Any, metric: Metric) -> Clusterer:
+def read_algorithm(
+    algorithm: Any, metric: Metric
+) -> tuple[Clusterer | CountClusterer | None, CountClusterer]:
+    """The first two fields of `Settings`."""
     if hasattr(algorithm, "get_params"):
-        return ForeignClusterer(algorithm)
-    able = [name for name, clusterer in CLUSTERERS.items() if clusterer.takes(metric)]
-    if as_choice(algorithm, "algorithm", ("auto", *CLUSTERERS)) == "auto":
-        return CLUSTERERS[able[0]]
-    if algorithm not in able:
+        return (EstimatorClusterer(algorithm),) * 2
+    usual = next(clusterer for clusterer in BY_COUNT if clusterer.takes(metric))
+    named: dict[str, Clusterer | CountClusterer | None] = {"auto": None}
+    named |= {clusterer.name: clusterer for clusterer in BY_COUNT}
+    named |= {family.name: family for family in FAMILIES}
+    chosen = named[as_choice(algorithm, "algorithm", named)]
+    if not isinstance(chosen, CountClusterer):
+        return chosen, usual
+    if not chosen.takes(metric):
         raise ValueError(
-            f'{algorithm} cannot use the metric {metric.name}; pass algorithm="{able[0]}"'
+            f'{algorithm} cannot use the metric {metric.name}; pass algorithm="{usual.name}"'
         )
-    return CLUSTERERS[algorithm]
+    return chosen, chosen
 
 
-def read_indices(indices: Any) -> tuple[Index, ...]:
-    """A function goes by its name, with a number if that is taken."""
+def read_indices(indices: Any) -> tuple[Index, ...] | None:
+    """A function goes by its name, with a number if the table has such a column."""
+    if isinstance(indices, str) and indices == "auto":
+        return None
     found: dict[str, Index] = {}
     for given in as_list(indices, "indices", 100):
         if not callable(given):
@@ -118,7 +113,17 @@ def read_indices(indices: Any) -> tuple[Index, ...]:
             continue
         stem = str(getattr(getattr(given, "func", given), "__name__", "index"))
         stem = stem.strip("<>").removesuffix("_points")
-        taken = {*found, *INDICES, *_OTHER_COLUMNS}
+        taken = {
+            *found,
+            *INDICES,
+            "features",
+            "n_clusters",
+            "family",
+            "agreeing",
+            "total",
+            "left_out",
+        }
+        taken |= {"smallest_cluster", "loss", "gain", "valley"}
         names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 3)))
         name = next(name for name in names if name not in taken)
         found[name] = Index(name, given)

@@ -1,132 +1,181 @@
-"""Which finalists stand in the tally, and the rows of the robust vote's table."""
+"""Which candidates get a row in the table, and which of those are eligible for the tally."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .candidates import Candidate
-from .explorer import Findings
-from .finalists import Final, Finalist
-from .subsets import Subset, Subsets
-from .tally import Scores
+from .._cluster.paths import Clusterer, CountClusterer, Fit, Labeling, NearestMember
+from .._errors import TooFewDistinctError
+from .._prepare.outliers import handful
+from .._structure.separation import renumbered
+from .candidates import ALIKE, Candidate
+from .fits import Scored
+from .settings import TOO_FEW_DISTINCT, TOO_FEW_ROWS, USUAL_COUNTS, Settings
+from .trial import Trial
 
-#: Candidates with valleys stand if their gain is within this share of the best.
-_NEAR_BEST = 0.05
 
+class Entry(NamedTuple):
+    """A row of the table."""
 
-class _Entry(NamedTuple):
-    subset: Subset
     n_clusters: int
-    reason: str
+    family: str
+    #: Why it is not eligible, or an empty text.
+    left_out: str
     candidate: Candidate | None = None
+    fit: Fit | None = None
+    #: The other families whose best candidate has the same clusters, or nearly.
+    agreeing: tuple[str, ...] = ()
 
 
 def shortlist(
-    final: Final, found: dict[int, Finalist | str], ranked: list[Findings], subsets: Subsets
-) -> tuple[Scores, bool]:
-    """The scores of the finalists and of the other subsets, and whether there is structure."""
-    subset, cost = final.findings.subset, final.findings.cost
-    finalists = {count: entry for count, entry in found.items() if isinstance(entry, Finalist)}
-    candidates = {count: finalist.candidate for count, finalist in finalists.items()}
-    has_structure = final.findings.has_structure or any(
-        candidate.shows_structure(cost) for candidate in candidates.values()
-    )
-    if least := final.settings.least_valley:
-        depths = (candidate.valley for candidate in candidates.values() if candidate.has_valleys)
-        has_structure &= max(depths, default=0) >= least
-    modes = final.findings.leader
-    reasons = _reasons_against(candidates, has_structure, modes.n_clusters if modes else 0)
-    # Of those that stand, fewer clusters take precedence, and of the others, more gain.
-    order = sorted(
-        candidates, key=lambda count: -candidates[count].gain if reasons[count] else -np.inf
-    )
-    entries = [_Entry(subset, count, reasons[count], candidates[count]) for count in order]
-    entries += [
-        _Entry(subset, count, entry) for count, entry in found.items() if isinstance(entry, str)
-    ]
-    entries += _other_subsets(subset, tuple(found), ranked, subsets)
-
-    fits, size = [finalists[count].fit for count in order], len(entries)
-    indices = np.full((size, len(final.settings.indices)), np.nan)
-    scored = [row for row, count in enumerate(order) if count > 1]
-    indices[scored] = final.settings.scores(
-        final.data, [fits[row].labels for row in scored], final.weights
-    )
-    smallest, (loss, gains, valleys) = np.zeros(size, np.intp), np.full((3, size), np.nan)
-    for row, fit in enumerate(fits):
-        smallest[row], loss[row] = np.bincount(fit.labels).min(), fit.loss
-    for row, (_, count, _, candidate) in enumerate(entries):
-        if candidate is not None:
-            gains[row], valleys[row] = (
-                (candidate.gain, candidate.valley) if count > 1 else (0, np.nan)
-            )
-    scores = Scores(
-        [entry.subset for entry in entries],
-        np.array([entry.n_clusters for entry in entries]),
-        indices,
-        smallest,
-        loss,
-        [entry.reason for entry in entries],
-        np.arange(size),
-        {"gain": gains, "valley": valleys},
-    )
-    return scores, has_structure
-
-
-def _reasons_against(
-    candidates: dict[int, Candidate], has_structure: bool, n_modes: int
-) -> dict[int, str]:
-    """For each count, why its candidate does not stand, or an empty text."""
-    reasons = dict.fromkeys(candidates, "")
-
-    def leave_out(reason: str, is_out: Callable[[Candidate], bool]) -> None:
-        """Unless nobody would be left."""
-        standing = [count for count in candidates if not reasons[count]]
-        if len(out := [count for count in standing if is_out(candidates[count])]) < len(standing):
-            reasons.update(dict.fromkeys(out, reason))
-
-    leave_out("a cluster has only a handful of rows", lambda candidate: candidate.is_tiny)
-    if not has_structure:
-        fewest = min((count for count in candidates if not reasons[count]), default=0)
-        leave_out(
-            "the data is one cloud, so the fewest clusters win",
-            lambda candidate: candidate.n_clusters > fewest,
+    trial: Trial, scored: Scored, counts: tuple[int, ...] | None, settings: Settings
+) -> list[Entry]:
+    """The best candidates of the families, and one for each count on offer."""
+    entries = _from_families(trial, scored, settings) if trial.has_structure else []
+    if counts is None:
+        # A clusterer that must be told the count is also given the one that the families found.
+        is_told = trial.has_structure and not entries
+        counts = tuple(
+            sorted({*USUAL_COUNTS, *(found.n_clusters for found in trial.ranking[:is_told])})
         )
-        return reasons
-    leave_out("the data is more than one cloud", lambda candidate: candidate.n_clusters == 1)
-    if not any(candidates[count].has_valleys for count in candidates if not reasons[count]):
-        # The clusterer cannot follow the modes. Its gain then only grows with the clusters.
-        most = max(n_modes, min((count for count in candidates if not reasons[count]), default=0))
-        leave_out("the data has fewer modes", lambda candidate: candidate.n_clusters > most)
-        return reasons
-    leave_out(
-        "two of its clusters have no valley between them",
-        lambda candidate: not candidate.has_valleys,
-    )
-    best = max((candidates[count].gain for count in candidates if not reasons[count]), default=0)
-    leave_out(
-        "another fits the data better",
-        lambda candidate: candidate.gain < best - _NEAR_BEST * abs(best),
-    )
-    return reasons
+    if scored.takes_gaussians:
+        counts = tuple(sorted(set(counts) - {entry.n_clusters for entry in entries}))
+    by_count = _for_counts(trial, scored, counts, settings)
+    if isinstance(settings.algorithm, Clusterer) and entries:
+        reason = f"{settings.algorithm.name} did not propose it"
+        by_count = [entry._replace(left_out=reason) if entry.fit else entry for entry in by_count]
+    return _without_repeats(entries + by_count)
 
 
-def _other_subsets(
-    chosen: Subset, counts: tuple[int, ...], ranked: list[Findings], subsets: Subsets
-) -> list[_Entry]:
-    """The candidates on the subsets that were tried or listed, and lost."""
-    best = {
-        (findings.subset, candidate.n_clusters): candidate
-        for findings in ranked
-        for candidate in sorted(findings.candidates, key=findings.preference)
-    }
-    others = dict.fromkeys([*(findings.subset for findings in ranked), *(subsets.listed or ())])
-    return [
-        _Entry(subset, count, "other columns were chosen", best.get((subset, count)))
-        for subset in others
-        for count in counts
-        if subset != chosen and ((subset, count) in best or subsets.listed is not None)
+def only_offered(entries: list[Entry], counts: tuple[int, ...] | None, natural: int) -> list[Entry]:
+    """The entries with a count on offer. If `natural`, the count that the data has, is not among
+    the eligible ones, then those with the nearest count are eligible, and no others."""
+    entries = [entry for entry in entries if counts is None or entry.n_clusters in counts]
+    made = {entry.n_clusters for entry in entries if entry.fit}
+    eligible = {entry.n_clusters for entry in entries if not entry.left_out}
+    if natural in eligible or not made:
+        return entries
+    nearest = min(
+        sorted(made), key=lambda count: (count == 1 < natural, abs(math.log(count / natural)))
+    )
+    reason = f"{nearest} is nearer to the data's {natural} clusters"
+    reason = reason if natural > 1 else "the data is one cloud, so the fewest clusters win"
+
+    def judged(entry: Entry) -> Entry:
+        if entry.n_clusters == nearest:
+            return entry._replace(left_out="") if entry.fit and nearest not in eligible else entry
+        is_replaced = entry.fit and (natural == 1 or not entry.left_out)
+        return entry._replace(left_out=reason) if is_replaced else entry
+
+    return list(map(judged, entries))
+
+
+def _from_families(trial: Trial, scored: Scored, settings: Settings) -> list[Entry]:
+    """The first few of the ranking and each family's best. Given indices get all to choose from."""
+    chosen, ranking = settings.algorithm, trial.ranking
+    others = sorted(
+        (found for found in trial.candidates if found not in ranking),
+        key=lambda found: (found.objection(trial.candidates) != ALIKE, -found.borders.distinctness),
+    )
+    candidates = [
+        found for found in ranking + others if chosen is None or found.family == chosen.name
     ]
+    is_default = chosen is None and settings.indices is None
+    entries: dict[tuple[str, int], Entry] = {}
+    for found in candidates:
+        key = found.family, found.n_clusters
+        is_first = all(family != found.family for family, _ in entries)
+        is_wanted = is_first or not is_default or found in ranking[: len(settings.points)]
+        if (
+            is_wanted
+            and key not in entries
+            and (fit := scored.fit(found.proposed, found.borders.labels))
+        ):
+            reason = found.objection(candidates) if settings.indices is None else ""
+            entries[key] = Entry(found.n_clusters, found.family, reason, found, fit)
+    return list(entries.values())
+
+
+def _for_counts(
+    trial: Trial, scored: Scored, counts: tuple[int, ...], settings: Settings
+) -> list[Entry]:
+    """The best mixture of so many components where one can label rows, else the clusterer's fit."""
+    made: dict[int, tuple[str, Labeling, Fit]] = {}
+    if scored.takes_gaussians and not isinstance(settings.algorithm, CountClusterer):
+        mixtures = [proposal for proposal in trial.proposals if proposal[1].bic is not None]
+        for family, proposed in sorted(mixtures, key=lambda proposal: -(proposal[1].bic or 0)):
+            count = int(proposed.labels.max()) + 1
+            if (
+                count in counts
+                and count not in made
+                and (fit := scored.fit(proposed, proposed.labels))
+            ):
+                made[count] = family, proposed, fit
+    failed, name = [], settings.clusterer.name
+    n_rows = scored.data.n_rows if scored.weights is None else np.count_nonzero(scored.weights)
+    for count in sorted(set(counts) - set(made)):
+        if count >= max(n_rows, 2):
+            failed.append(Entry(count, name, TOO_FEW_ROWS))
+            continue
+        try:
+            fit = settings.fit(scored.data, trial.subset, count, scored.inlier_weights)
+            made[count] = name, Labeling(renumbered(fit.labels[scored.rows])[1]), fit
+        except TooFewDistinctError:
+            failed.append(Entry(count, name, TOO_FEW_DISTINCT))
+
+    proposals = [(family, proposed) for family, proposed, _ in made.values()]
+    borders = trial.landscape.measure(
+        [proposed.labels for _, proposed in proposals], trial.has_structure
+    )
+    return failed + [
+        Entry(count, found.family, _objection(found, count, trial, settings), found, made[count][2])
+        for count, found in zip(made, trial.score(proposals, borders), strict=True)
+    ]
+
+
+def _objection(candidate: Candidate, count: int, trial: Trial, settings: Settings) -> str:
+    """Against clusters that were made for a count, and are never joined or cut."""
+    labels, is_auto = candidate.borders.labels, settings.algorithm is None
+    if count == 1:
+        return "the data is more than one cloud"
+    if np.bincount(labels, minlength=count).min() < handful(len(labels)):
+        return "a cluster has only a handful of rows"
+    if not (trial.has_structure and trial.landscape.are_real(candidate.borders)):
+        return "two of its clusters have no valley between them"
+    if is_auto and trial.landscape.parts(labels).max() >= count:
+        return "one of its clusters spans a gap"
+    reason = candidate.objection(trial.candidates) if is_auto and settings.indices is None else ""
+    return "" if reason == ALIKE else reason
+
+
+def _without_repeats(entries: list[Entry]) -> list[Entry]:
+    """Equal clusters would share a rank, and push all others down. The smallest model stays."""
+    kept: list[Entry] = []
+    for entry in sorted(
+        entries,
+        key=lambda entry: (
+            bool(entry.left_out),
+            bool(entry.fit and isinstance(entry.fit.model, NearestMember)),
+        ),
+    ):
+        place = next((place for place, other in enumerate(kept) if _repeats(entry, other)), None)
+        if place is None:
+            kept.append(entry)
+        elif entry.family not in (kept[place].family, *kept[place].agreeing):
+            kept[place] = kept[place]._replace(agreeing=(*kept[place].agreeing, entry.family))
+    return kept
+
+
+def _repeats(entry: Entry, other: Entry) -> bool:
+    if (
+        not (entry.fit and other.fit and entry.candidate and other.candidate)
+        or entry.n_clusters != other.n_clusters
+    ):
+        return False
+    n_combinations = len(np.unique(entry.fit.labels * entry.n_clusters + other.fit.labels))
+    return n_combinations == entry.n_clusters or (
+        entry.left_out == ALIKE and other.candidate.improves_on(entry.candidate)
+    )

@@ -11,7 +11,6 @@ from .._cluster.kmedoids import KMedoidsResult, fit_kmedoids
 from .._data import Dataset
 from .._errors import TooFewDistinctError
 from .._types import Booleans, Floats, Integers
-from .._valleys import SURE_VALLEY, VALLEY
 from .._vote import VoteResult, choose_medoid_count
 from .medoids import fit_medoids
 from .sampling import draw_by_weight, from_center
@@ -59,9 +58,7 @@ def _count_handful(n_cells: int) -> int:
 def _vote_on_count(data: Dataset, counts: tuple[int, ...], weights: Floats | None) -> VoteResult:
     """The same for any seed."""
     rows = draw_by_weight(data.n_rows, weights, _VOTING_CELLS, np.random.default_rng(0))
-    # Cells are no independent draws: on a grid, even a smooth field has shallow valleys.
-    least_valley = SURE_VALLEY if len(rows) >= _MANY_CELLS else VALLEY
-    return choose_medoid_count(data.take(rows), counts, least_valley)
+    return choose_medoid_count(data.take(rows), counts)
 
 
 def fit_zones(

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core as core
 from .._data import Dataset
+from .._prepare.randomness import draw
 from .._types import Floats, Integers
 
 #: The central cell is sought among about this many.
@@ -19,13 +20,6 @@ class Sample(NamedTuple):
     data: Dataset
     #: Such that sums over the sample estimate those over all cells.
     weights: Floats | None
-
-
-def draw(reached: Floats, size: int, random: np.random.Generator) -> Integers:
-    """A row from each of `size` equal stretches of `reached`, the running sum of their chances."""
-    marks = (np.arange(size) + random.random(size)) * (reached[-1] / size)
-    rows: Integers = reached.searchsorted(np.minimum(marks, np.nextafter(reached[-1], 0)), "right")
-    return rows
 
 
 def draw_by_weight(

@@ -36,7 +36,7 @@ class VoteClustering(Weighted):
 
     def __init__(
         self,
-        n_clusters: Any = (2, 3, 4, 5, 6, 7, 8, 9, 10),
+        n_clusters: Any = None,
         *,
         method: str = "robust",
         min_features: int | None = None,
@@ -48,7 +48,7 @@ class VoteClustering(Weighted):
         p: float | None = None,
         metric_params: dict[str, Any] | None = None,
         n_init: Any = "auto",
-        indices: Any = ("davies_bouldin", "dunn", "silhouette"),
+        indices: Any = "auto",
         points: Any = (30, 15, 10, 5),
         random_state: RandomState = 0,
         progress: bool | None = None,

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .._input.arrays import is_missing
 from .._input.columns import Column
+from .._prepare.outliers import find_limits
 from .._profile import contents_of
 from .._types import Booleans, Floats, Integers
-from .._valleys.outliers import find_limits
 from ._style import column_title, label_axis, show_dates, spans_decades
 
 

@@ -136,7 +136,8 @@ def vote_points(
         reached = reached + points
     for place, row in enumerate(rows):
         features = table["features"][row] if result.columns else ()
-        title = _title(families[row], table["n_clusters"][row], features)
+        proposers = filter(None, [families[row], table["agreeing"][row] if families[row] else ""])
+        title = _title(", ".join(proposers), table["n_clusters"][row], features)
         ax.annotate(title, (0, place - 0.17), (2, 0), **_NOTE, va="bottom")
         if not reached[place]:
             reason = table["left_out"][row]

@@ -18,8 +18,6 @@ const TOLERANCE: f64 = 1e-3;
 /// A fitted mixture. Each component is the most likely one for some row.
 pub(crate) struct Fit {
     pub labels: Vec<usize>,
-    /// The rows for which the background is more likely than any component.
-    pub outliers: Vec<bool>,
     /// For each component, the logarithm of its weighted density as a polynomial.
     pub coefficients: Vec<f64>,
     pub n_components: usize,
@@ -55,8 +53,6 @@ impl Fit {
         let (state, _) = em.run(start, |gain| gain < TOLERANCE * n_rows as f64, exec)?;
 
         let mut labels = memory::collect(state.best_components(n_rows).map(|(label, _)| label))?;
-        let outliers =
-            memory::collect(state.best_components(n_rows).map(|(_, log)| log < background))?;
         let (used, mut coefficients) = (renumber(&mut labels, n_components), Vec::new());
         for &component in &used {
             let (mean, densities) = (state.components.mean(component), &state.densities);
@@ -70,7 +66,6 @@ impl Fit {
         let n_parameters = Self::count_parameters(covariance, used.len(), n_columns);
         Ok(Self {
             labels,
-            outliers,
             coefficients,
             n_components: used.len(),
             bic: state.sums.log_likelihood - n_parameters as f64 * (n_rows as f64).ln() / 2.0,
@@ -86,19 +81,10 @@ impl Fit {
     ) -> usize {
         covariance.count_parameters(n_components, n_columns) + 1
     }
-
-    /// The labels, with the outliers in no component, unless that would leave one empty.
-    pub fn labels_of_inliers(&self) -> Result<Vec<usize>> {
-        let rows = || self.labels.iter().zip(&self.outliers);
-        let mut has_inlier = vec![false; self.n_components];
-        rows().for_each(|(&label, &outlier)| has_inlier[label] |= !outlier);
-        let keep = |(&label, &outlier)| if outlier && has_inlier[label] { IGNORED } else { label };
-        memory::collect(rows().map(|row: (&usize, &bool)| keep(row)))
-    }
 }
 
 /// Closes the gaps among the numbers in `labels`, and returns the old numbers that were in use.
-pub(super) fn renumber(labels: &mut [usize], count: usize) -> Vec<usize> {
+pub(crate) fn renumber(labels: &mut [usize], count: usize) -> Vec<usize> {
     let mut numbers = vec![IGNORED; count];
     labels.iter().for_each(|&label| numbers[label] = label);
     let used: Vec<_> = numbers.iter().copied().filter(|&label| label != IGNORED).collect();

@@ -3,6 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::algebra::Square;
+use crate::matrix::blocks;
 use crate::real::{Lanes, load, splat, store};
 use crate::{Exec, IGNORED, Matrix, Result, error::ensure, memory};
 
@@ -113,6 +114,17 @@ impl Columns {
         Ok(Self { values, ..*self })
     }
 
+    /// The rows less their mean, and that mean.
+    pub(crate) fn centered(mut self) -> (Self, Vec<f64>) {
+        let mut mean = Vec::new();
+        for column in self.values.chunks_exact_mut(self.n_rows) {
+            let center = column.iter().sum::<f64>() / self.n_rows as f64;
+            column.iter_mut().for_each(|value| *value -= center);
+            mean.push(center);
+        }
+        (self, mean)
+    }
+
     /// Each row multiplied by its factor.
     pub(crate) fn weighted(mut self, factors: &[f64]) -> Self {
         for column in self.values.chunks_exact_mut(self.n_rows) {
@@ -127,6 +139,40 @@ impl Columns {
             lengths.iter_mut().zip(column).for_each(|(length, value)| *length += value * value);
         }
         Ok(lengths)
+    }
+
+    pub(crate) fn row(&self, row: usize) -> Vec<f64> {
+        self.values[row..].iter().step_by(self.n_rows).copied().collect()
+    }
+
+    pub(crate) fn squared_distances(&self, point: &[f64], exec: &Exec) -> Result<Vec<f64>> {
+        let mut squares = memory::zeroed(self.n_rows)?;
+        dispatch!(exec.level, _ => self.add_squared_distances(point, 0, &mut squares));
+        Ok(squares)
+    }
+
+    /// Stops at the first block of rows that has one.
+    pub(crate) fn has_row_within(&self, point: &[f64], radius: f64, exec: &Exec) -> bool {
+        const BLOCK: usize = 128;
+        dispatch!(exec.level, _ => {
+            for rows in blocks(0..self.n_rows, BLOCK) {
+                let squares = &mut [0.0; BLOCK][..rows.len()];
+                self.add_squared_distances(point, rows.start, squares);
+                if squares.iter().fold(false, |found, &square| found | (square <= radius * radius)) {
+                    return true;
+                }
+            }
+            false
+        })
+    }
+
+    #[inline(always)]
+    fn add_squared_distances(&self, point: &[f64], first_row: usize, squares: &mut [f64]) {
+        for (column, center) in point.iter().enumerate() {
+            for (square, value) in squares.iter_mut().zip(&self.column(column)[first_row..]) {
+                *square += (value - center) * (value - center);
+            }
+        }
     }
 
     /// The sums of the products of the columns.
@@ -157,12 +203,7 @@ impl Columns {
         let mut members = sizes.into_iter().map(memory::reserved).collect::<Result<Vec<_>>>()?;
         labelled().for_each(|(row, &label)| members[label].push(row));
         let describe = |rows: Vec<usize>| {
-            let (mut centered, mut mean) = (self.take(&rows)?, Vec::new());
-            for column in centered.values.chunks_exact_mut(rows.len()) {
-                let center = column.iter().sum::<f64>() / rows.len() as f64;
-                column.iter_mut().for_each(|value| *value -= center);
-                mean.push(center);
-            }
+            let (centered, mean) = self.take(&rows)?.centered();
             Ok(Cluster { rows, mean, scatter: centered.products(exec), centered })
         };
         members.into_iter().map(describe).collect()

@@ -31,18 +31,29 @@ impl Growth {
         (table.n_rows * (table.n_columns + 8)).saturating_mul(1000 * self.most_components)
     }
 
-    /// Up to three mixtures for each number of components from 2. One starts from k-means on the
+    /// Up to three mixtures for each number of components, from that of `start` on. One starts from k-means on the
     /// columns times `units`. One starts from the best mixture so far, in units in which its
     /// components are round, which finds long and parallel clusters. The third frees the covariances.
-    pub fn run(&self, table: &Columns, units: &[f64], exec: &Exec) -> Result<Vec<Fit>> {
+    pub fn run(
+        &self,
+        table: &Columns,
+        units: &[f64],
+        start: Option<&[usize]>,
+        exec: &Exec,
+    ) -> Result<Vec<Fit>> {
         ensure!(units.len() == table.n_columns, "there must be one unit for each column");
         let (plain, work) = (table.mapped(&Square::diagonal(units), exec)?, self.work(table));
         let fit = |start: &[usize], covariance| Fit::new(table, start, covariance, EM_STEPS, exec);
         let axes = Square::diagonal(&vec![1.0; units.len()]).unit_columns();
-        let mut k_means = memory::zeroed(table.n_rows)?;
+        let mut k_means = start.map_or_else(
+            || memory::zeroed(table.n_rows),
+            |start| memory::collect(start.iter().copied()),
+        )?;
         let mut fits = vec![fit(&k_means, Covariance::Tied)?];
         let (mut leaders, mut record, mut stalled) = (vec![0], fits[0].bic, 0);
-        while leaders.len() < self.most_components && stalled < self.patience {
+        while fits[0].n_components + leaders.len() <= self.most_components
+            && stalled < self.patience
+        {
             let (leader, mut pair) = (&fits[leaders[leaders.len() - 1]], [None, None]);
             let [first, second] = &mut pair;
             let from_k_means = || {
@@ -81,7 +92,7 @@ impl Growth {
         leaders.retain(|&leader| {
             let count =
                 Fit::count_parameters(Covariance::Full, fits[leader].n_components, table.n_columns);
-            self.own_covariances && leader > 0 && count <= table.n_rows
+            self.own_covariances && fits[leader].n_components > 1 && count <= table.n_rows
         });
         let freed =
             exec.map(work, leaders.iter(), |&leader| fit(&fits[leader].labels, Covariance::Full))?;

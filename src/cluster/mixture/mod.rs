@@ -38,6 +38,10 @@ mod streamed;
 
 #[cfg(feature = "python")]
 pub(crate) use {
-    candidate::Fit, columns::Columns, components::Components, frame::Frame, grow::Growth,
+    candidate::{Fit, renumber},
+    columns::Columns,
+    components::Components,
+    frame::Frame,
+    grow::Growth,
     polynomial::most_likely,
 };
