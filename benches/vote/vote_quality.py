@@ -11,17 +11,16 @@ import numpy as np
 import vote_problems
 from harness.datasets import MissingDataError, outside, standardised
 from harness.timing import print_header, print_row
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from vote_problems import Problem
 
-COUNTS = range(2, 11)
 
-
-def by_vote(problem: Problem, **options: int) -> cf.VoteResult:
+def by_vote(problem: Problem) -> cf.VoteResult:
     function = cf.vote if problem.informative else cf.choose_k
-    return function(problem.values, **(problem.options or {}) | options)
+    return function(problem.values, **problem.options or {})
 
 
 def by_silhouette(values: np.ndarray, counts: range) -> np.ndarray:
@@ -48,9 +47,15 @@ def tables(kind: str, seed: int | None = None) -> Iterator[Problem]:
             values, labels = arrays["X"].astype(float), arrays["y"].astype(int) - 1
         if seed is not None:
             values = vote_problems.with_junk(values, np.random.default_rng([seed, number]))
-        count = int(entry["k"])
-        counts = COUNTS if count < 10 else range(2, int(1.25 * count) + 2)
-        yield vote_problems.beside(values, labels, n_clusters=counts)
+        yield vote_problems.beside(values, labels)
+
+
+def texts(kind: str) -> Iterator[Problem]:
+    for path in sorted(outside("wide/index.csv").parent.glob(f"*_{kind}.npz")):
+        with np.load(path) as arrays:
+            values, labels = arrays["X"].astype(np.float32), arrays["y"].astype(int) - 1
+        held = sparse.csr_array(values) if kind == "tfidf" else values
+        yield Problem(held, labels, None, {"metric": "cosine"})
 
 
 def compare(title: str, problems: Iterable[Problem], with_peers: bool) -> None:
@@ -64,7 +69,7 @@ def compare(title: str, problems: Iterable[Problem], with_peers: bool) -> None:
     ]
     for peer in (by_silhouette, by_bic) if with_peers else ():
         labelings = (
-            peer(standardised(p.values), (p.options or {}).get("n_clusters", COUNTS))
+            peer(standardised(p.values), range(2, max(11, int(1.25 * p.labels.max()) + 3)))
             for p in problems
         )
         means.append(np.mean([agreement(*pair) for pair in zip(problems, labelings, strict=True)]))
@@ -86,6 +91,8 @@ def compare_all(seed: int, count: int, with_peers: bool) -> None:
         compare("measured tables", tables("measured"), with_peers)
         compare("with junk", tables("measured", seed), with_peers)
         compare("synthetic sets", tables("synthetic"), with_peers)
+        compare("sentence embeddings", texts("minilm"), with_peers=False)
+        compare("TF-IDF matrices", texts("tfidf"), with_peers=False)
     except MissingDataError as reason:
         print_row("tables", f"skipped: {reason}")
     generated = (
@@ -95,29 +102,24 @@ def compare_all(seed: int, count: int, with_peers: bool) -> None:
 
 
 def solve_hard_cases(seed: int, runs: int) -> None:
-    print_header("Hard case", f"Right, of {runs}", "Adjusted Rand")
+    print_header("Hard case", f"Right, of {runs}")
     for make in vote_problems.HARD_CASES:
-        scores, right = [], 0
-        for run in range(runs):
-            problem = make(np.random.default_rng([seed, run]))
-            result = by_vote(problem, random_state=run)
-            scores.append(agreement(problem, result.labels))
-            has_count = result.structure_found and result.n_clusters == problem.labels.max() + 1
-            right += bool(has_count and scores[-1] > 0.95)
-        print_row(make.__name__.replace("_", " "), right, f"{np.mean(scores):.2f}")
+        problems = (make(np.random.default_rng([seed, run])) for run in range(runs))
+        print_row(make.__name__.replace("_", " "), sum(map(vote_problems.is_solved, problems)))
 
 
 def judge_clouds(seed: int, runs: int, sizes: list[int]) -> None:
     print_header("Rows", "Clouds", "Called structured", "Which")
+    kinds = [*vote_problems.CLOUDS, *vote_problems.CLOUDS_WITH_OPTIONS]
     for n_rows in sizes:
         alarms = []
-        for number, (kind, make) in enumerate(vote_problems.CLOUDS.items()):
+        for number, kind in enumerate(kinds):
             for run in range(runs):
                 random = np.random.default_rng([seed, n_rows, number, run])
                 alarms += [kind] * bool(
-                    cf.vote(make(random, n_rows, random.integers(2, 9))).structure_found
+                    vote_problems.vote_on_cloud(kind, random, n_rows).structure_found
                 )
-        print_row(f"{n_rows:,}", runs * len(vote_problems.CLOUDS), len(alarms), ", ".join(alarms))
+        print_row(f"{n_rows:,}", runs * len(kinds), len(alarms), ", ".join(alarms))
 
 
 def main() -> None:
@@ -127,7 +129,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=40, help="the number of generated problems")
     parser.add_argument("--runs", type=int, default=5, help="of each hard case and cloud")
     parser.add_argument(
-        "--rows", type=int, nargs="+", default=[30, 100, 1000, 100_000], help="of the clouds"
+        "--rows", type=int, nargs="+", default=[30, 100, 1000, 5000], help="of the clouds"
     )
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
