@@ -39,7 +39,7 @@ def most_stable(path: list[Integers], indices: Integers) -> int:
     scores += [_WORTH_OF_DETAIL * _entropy(labels) for labels in path]
     for position in np.argsort(-scores, kind="stable"):
         labels = path[position]
-        if labels.any() and (labels[indices] == labels[:, None]).mean() >= _LEAST_INSIDE:
+        if labels.any() and (labels[indices] == labels[:, None]).mean() > _LEAST_INSIDE:
             return int(position)
     return 0
 
