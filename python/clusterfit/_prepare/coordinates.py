@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from .. import _thresholds as thresholds
 from .._data import Dataset, Scaling
 from .._input.sparse import SparseRows
 from .._types import Booleans, Floats
@@ -54,6 +55,8 @@ class Coordinates:
     def of(cls, data: Dataset, sample: Sample) -> Coordinates:
         """`data` holds the rows of `sample`. Its Euclidean distances become near the metric's."""
         metric = data.kind.metric
+        if isinstance(data.stored, SparseRows) and data.kind.n_columns <= thresholds.ALL_AXES:
+            data = data.dense()
         if goes_by_columns(data):
             return cls.of_columns(data, sample)
         if metric.columns in ("unknown", "fixed") or metric.name == "sqcorrelation":
