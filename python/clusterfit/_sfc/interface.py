@@ -55,8 +55,9 @@ def sfc(
     p, **options
         The metric's options.
     scale
-        "standard", "robust", "minmax" or "log", or a dict of these by column, puts the columns on
-        a common scale first, and `predict` does the same. Use it when their units differ.
+        "standard", "robust", "minmax", "log" or "asinh", or a dict of these by column, puts the
+        columns on a common scale first, and `predict` does the same. Use it when their units
+        differ.
     method
         "robust" merges many small clusters down to two, and returns the best state on the way.
         "published" is the method of Liu (2017), which shatters clusters that touch.

@@ -83,7 +83,7 @@ def vote(
     subsets
         The subsets to choose from, each a list of column names or numbers, in place of those sizes.
     scale
-        "standard", "robust", "minmax", "log" or None, or a dict of those by column.
+        "standard", "robust", "minmax", "log", "asinh" or None, or a dict of those by column.
     algorithm
         "auto" lets the families "mixture", "graph" and "density" compete; name one to get its
         clusters. "kmeans", "kmedoids", or a scikit-learn estimator with `n_clusters` or

@@ -122,7 +122,8 @@ class Projection:
         times its bottom tenth. Groups of its small values then look like one."""
         if not (goes_by_columns(sample) and sample.kind.is_scalable):
             return False
-        columns = np.delete(self.columns, self._logged)[: thresholds.LEADING_AXES]
+        stretched = [] if self.scaling is None else list(dict(self.scaling.asinh_widths))
+        columns = np.delete(self.columns, self._logged + stretched)[: thresholds.LEADING_AXES]
         ordered = np.sort(sample.values[:, columns], axis=0)
         low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
         return bool(np.any((ordered[0] > 0) & (high / 100 > low)))
