@@ -85,15 +85,6 @@ impl Square {
         inverse
     }
 
-    /// The inverse of this covariance, and the logarithm of its determinant.
-    pub fn inverse(&self) -> (Self, f64) {
-        let whitener = self.whitener();
-        let inverse = Self::symmetric(self.side, |row, column| {
-            (row..self.side).map(|at| whitener[(at, row)] * whitener[(at, column)]).sum()
-        });
-        (inverse, -2.0 * (0..self.side).map(|row| whitener[(row, row)].ln()).sum::<f64>())
-    }
-
     /// Roughly the direction in which this covariance is greatest, by the power method.
     pub fn principal_axis(&self) -> Vec<f64> {
         let longest =
