@@ -8,14 +8,13 @@ from functools import cache
 
 import numpy as np
 
-from .. import _thresholds as thresholds
 from .._data import Dataset, Scaling
 from .._input.sparse import SparseRows
 from .._types import Booleans, Floats
 from .landmarks import embed, lattice_blur
 from .outliers import find_limits
 from .randomness import generator
-from .sample import Sample
+from .sample import Sample, dense_if_narrow
 from .ties import number_by_frequency, spread_ties
 
 #: Of sparse rows, the most frequent columns are made dense, up to so many values.
@@ -55,8 +54,7 @@ class Coordinates:
     def of(cls, data: Dataset, sample: Sample) -> Coordinates:
         """`data` holds the rows of `sample`. Its Euclidean distances become near the metric's."""
         metric = data.kind.metric
-        if isinstance(data.stored, SparseRows) and data.kind.n_columns <= thresholds.ALL_AXES:
-            data = data.dense()
+        data = dense_if_narrow(data)
         if goes_by_columns(data):
             return cls.of_columns(data, sample)
         if metric.columns in ("unknown", "fixed") or metric.name == "sqcorrelation":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import _core as core
 from .. import _thresholds as thresholds
 from .._data import Dataset
 from .._input.sparse import SparseRows
@@ -35,6 +36,7 @@ class Sample(NamedTuple):
         width = data.kind.n_columns
         if isinstance(data.values, SparseRows):
             width = len(data.values.values) // data.n_rows + 1
+            weights = _without_empty_rows(data, weights)
         # All pairs of the scored rows take about as long as those of SCORED_ROWS rows of ten
         # columns.
         n_scored = max(int(thresholds.SCORED_ROWS * math.sqrt(min(10 / width, 1))), size)
@@ -44,13 +46,27 @@ class Sample(NamedTuple):
             if data.kind.has_columns
             else (np.arange(data.n_rows), weights)
         )
-        part = data.take(scored)
+        part = dense_if_narrow(data.take(scored))
         rows, are_points = independent_rows(
             part, np.ones(len(scored)) if weights is None else weights, size
         )
         if part.is_table and len(rows) == size:
             rows = np.append(rows, np.setdiff1d(far_groups(part.values, rows), rows))
         return cls(scored, weights, rows, are_points, _row_numbers(data))
+
+
+def dense_if_narrow(data: Dataset) -> Dataset:
+    """Sparse rows of few columns are a table like any other, whose ties must be spread."""
+    is_narrow = isinstance(data.stored, SparseRows) and data.kind.n_columns <= thresholds.ALL_AXES
+    return data.dense() if is_narrow else data
+
+
+def _without_empty_rows(data: Dataset, weights: Floats | None) -> Floats | None:
+    """Under cosine they have no direction, so they must not become a cluster."""
+    empty = core.unfit_centers(data.source)
+    kept = np.ones(data.n_rows) if weights is None else weights.copy()
+    kept[empty] = 0
+    return kept if len(empty) and kept.any() else weights
 
 
 def _at_most(
