@@ -156,7 +156,7 @@ def as_row_weights(sample_weight: Any, n_rows: int) -> Floats | None:
             "weights must be finite and not negative"
         )
     if not weights.any():
-        raise ValueError("every sample weight is 0")
+        raise ValueError("every sample weight is zero")
     with np.errstate(over="ignore"):
         if weights.sum() == np.inf:
             raise ValueError("the sum of sample_weight is too large for a float")
