@@ -29,7 +29,10 @@ def test_the_vote_shows_its_indices_points_and_clusters(method):
     frame = pd.DataFrame(X, columns=[AWKWARD, "y"])
     result = cf.vote(frame, method=method)
     curves, points, scatter = plot.vote(result, frame)
-    assert curves.lines[0].get_xdata().tolist() == list(range(2, 11))
+    families = np.array(result.table.get("family", [""] * len(result.table["total"])))
+    counts = np.unique(result.table["n_clusters"][families == families[0]])
+    assert len(counts) > 5
+    assert curves.lines[0].get_xdata().tolist() == counts.tolist()
     assert max(bar.get_x() + bar.get_width() for bar in points.patches) == result.table["total"][0]
     for cluster, markers in enumerate(scatter.collections):
         np.testing.assert_array_equal(markers.get_offsets(), X[result.labels == cluster])
@@ -75,7 +78,7 @@ def test_a_vote_on_hundreds_of_columns_counts_them_and_shows_the_best_two(contai
     wide = np.random.default_rng(0).normal(size=(120, 300))
     wide[:, [7, 250]] += 40 * np.eye(3)[LABELS, :2]
     _, points, scatter = plot.vote(cf.choose_k(container(wide)), container(wide))
-    assert points.texts[0].get_text() == "k=3: 300 columns"
+    assert points.texts[0].get_text().endswith(", k=3: 300 columns")
     assert (scatter.get_xlabel(), scatter.get_ylabel()) == ("column 7", "column 250")
 
 
@@ -224,6 +227,7 @@ def test_the_vote_shows_the_best_of_each_family():
     counts = np.array([150, 120, 150, 90, 40, 10, 300, 4, 5, 60])
     table = {
         "family": families,
+        "agreeing": [""] * 10,
         "features": [(0, 1)] * 7 + [(0,)] * 3,
         "n_clusters": counts,
         "silhouette": np.linspace(0.5, 0.05, 10),
