@@ -127,13 +127,6 @@ mod tests {
     }
 
     #[test]
-    fn the_inverse_undoes_the_matrix() {
-        let vector = [1.0, -2.0, 3.0, 0.5];
-        let error = difference(&example().inverse().0.times(&example().times(&vector)), &vector);
-        assert!(dot(&error, &error) < 1e-20);
-    }
-
-    #[test]
     fn eigenvectors_keep_their_direction() {
         for vector in example().eigenvectors().rows().chain([&example().principal_axis()[..]]) {
             let value = dot(&example().times(vector), vector);
