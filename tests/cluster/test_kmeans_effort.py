@@ -233,3 +233,11 @@ def test_the_score_is_minus_the_loss(metric, scale, container):
     fitted = estimators.KMeans(6, metric=metric).fit(X, sample_weight=weights)
     score = fitted.score(container(X), sample_weight=weights)
     assert score == pytest.approx(-fitted.inertia_, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("seed", [8, 15, 20, 24])
+def test_a_far_row_that_the_first_sample_met_keeps_its_centre(seed):
+    random = np.random.default_rng(0)
+    rows = np.vstack([random.normal(size=(60_000, 8)), random.normal(0, 3000, (6, 8))])
+    labels = cf.kmeans(rows, 20, random_state=seed).labels
+    assert np.bincount(labels)[labels[-6:]].tolist() == [1] * 6

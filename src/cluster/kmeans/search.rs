@@ -35,6 +35,8 @@ const ROW_WORK: usize = 256;
 const CHEAP_TRIALS: usize = 1 << 23;
 /// A round of moving centres is poor if it gains no more than this share of the loss.
 const POOR_GAIN: f64 = 1e-3;
+/// Rows that a sample has missed may hold this share of the loss. In a Gaussian they hold far less.
+const HARMLESS_SHARE: f64 = 0.02;
 /// From so many features on, greedy k-means++ leaves little to gain, and the screen makes it cheap.
 const WIDE: usize = 32;
 /// From so many clusters on, narrow and wide rows are seeded in groups.
@@ -135,15 +137,22 @@ impl<T: Real> Search<'_, T> {
             let (labels, squares) = self.points.label(&found.centers, exec)?;
             let (inertia, mass) = (weights.total(&squares), weights.mass(count));
             // The sample has missed rows that matter if those beyond all of its own hold more of the
-            // loss than a cluster does on average.
+            // loss than a cluster does on average, or than a user would overlook.
             let reach = sample.rows.iter().map(|&row| squares[row]).fold(0.0, f64::max);
             let beyond = (0..count).filter(|&row| squares[row] > reach);
             let missed: f64 = beyond.map(|row| weights.get(row) * squares[row]).sum();
-            if !std::mem::take(&mut is_first) || missed <= inertia / n_clusters as f64 {
+            let harmless = inertia * HARMLESS_SHARE.min(1.0 / n_clusters as f64);
+            if !std::mem::take(&mut is_first) || missed <= harmless {
                 break KMeansFit { labels, inertia, ..found };
             }
-            // Half of the new sample goes to the rows that the first one served badly.
-            let importance = |row| weights.get(row) * (squares[row] + inertia / mass);
+            // Half of the new sample goes to the rows that the first one served badly. A
+            // quarter is shared equally by the clusters, so that a far row keeps its own centre.
+            let mut masses: Vec<f64> = memory::zeroed(n_clusters)?;
+            (0..count).for_each(|row| masses[labels[row]] += weights.get(row));
+            let importance = |row: usize| {
+                let own = (masses[labels[row]] * n_clusters as f64).max(mass * f64::EPSILON);
+                weights.get(row) * (squares[row] + (inertia / mass + inertia / own) / 2.0)
+            };
             sample = Sample::draw(count, size, &[], weights, importance, random)?;
         };
         if plan.steps_after_sample == 0 {
