@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._blocks import takes_blocks
+from .._cluster.paths.centers import KMedoidsClusterer
 from .._data import Dataset, Metric, as_metric, read
 from .._indices.registry import check_applies
 from .._input.arrays import as_array, as_row_weights, as_weights
@@ -18,7 +19,7 @@ from .._workers import Workers
 from .published import published_vote
 from .result import VoteResult
 from .robust import robust_vote
-from .settings import POINTS, Settings, read_algorithm, read_indices
+from .settings import POINTS, USUAL_COUNTS, Settings, read_algorithm, read_indices
 from .subsets import Subsets
 
 if TYPE_CHECKING:
@@ -215,9 +216,8 @@ def choose_k(
 
 def choose_medoid_count(data: Dataset, counts: tuple[int, ...]) -> VoteResult:
     """`choose_k` by k-medoids, for data that is read already."""
-    settings = Settings(
-        *read_algorithm("kmedoids", data.kind.metric), None, None, _read_points(POINTS), None, 0
-    )
+    clusterer = KMedoidsClusterer(most_exact=max(USUAL_COUNTS))
+    settings = Settings(clusterer, clusterer, None, None, _read_points(POINTS), None, 0)
     everything = Subsets.of([tuple(range(data.kind.n_columns))])
     return robust_vote(data, None, everything, counts, settings, Workers(None, None))
 

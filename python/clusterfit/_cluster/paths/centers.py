@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..._data import Dataset, Metric, Reference
 from ..._types import Floats
 from ..kmeans import fit_kmeans
@@ -38,6 +40,10 @@ class KMeansClusterer(CountClusterer):
 class KMedoidsClusterer(CountClusterer):
     name, core_name = "kmedoids", "auto"
 
+    def __init__(self, most_exact: float = math.inf) -> None:
+        """More clusters than `most_exact` are fitted by the quicker method "sampled"."""
+        self._most_exact = most_exact
+
     def fit(
         self,
         data: Dataset,
@@ -47,5 +53,8 @@ class KMedoidsClusterer(CountClusterer):
         seed: int,
         weights: Floats | None,
     ) -> Fit:
-        found = fit_kmedoids(data, n_clusters, n_init=n_init, seed=seed, weights=weights)
+        method = "sampled" if n_clusters > self._most_exact else "auto"
+        found = fit_kmedoids(
+            data, n_clusters, n_init=n_init, seed=seed, method=method, weights=weights
+        )
         return Fit(found.labels, found.loss, found._reference)
