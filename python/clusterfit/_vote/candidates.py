@@ -48,19 +48,23 @@ class Candidate:
         least = thresholds.NEARLY_AS_DISTINCT * most
         if self.borders.distinctness < least:
             return "other clusters are far more distinct"
-        is_unsupported = not self.is_compact and self.borders.distinctness < self.n_clusters / 2
-        if is_unsupported and any(
-            self.borders.distinctness < rival.n_clusters < self.n_clusters
-            for rival in rivals
-            if rival.borders.weakest >= thresholds.DISTINCT[1]
-        ):
-            return "most of its valleys are doubtful, and fewer clusters have certain ones"
+        if any(rival.is_surer_than(self) for rival in rivals):
+            return "fewer clusters have more valleys that are certain"
         rivals = [rival for rival in rivals if rival.borders.distinctness >= least]
         cleanest = min((rival.crossing for rival in rivals if not rival.is_compact), default=1)
         is_doubtful = self.borders.weakest < thresholds.DISTINCT[1]
         if is_doubtful and cleanest < thresholds.CLEANER * self.crossing:
             return "it slices a shape that another candidate follows"
         return ALIKE if any(rival.improves_on(self) for rival in rivals) else ""
+
+    def is_surer_than(self, other: Candidate) -> bool:
+        """Whether these are fewer clusters, all certain, that outnumber its distinct ones. A good
+        Gaussian fit excuses its doubtful valleys, unless they cut far more links."""
+        return (
+            self.borders.weakest >= thresholds.DISTINCT[1]
+            and other.borders.distinctness < self.n_clusters < other.n_clusters
+            and (not other.is_compact or self.crossing < thresholds.CLEANER * other.crossing)
+        )
 
     def improves_on(self, other: Candidate) -> bool:
         """Whether these are nearly its clusters, about as distinct, and with a higher gain.
