@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .. import _thresholds as thresholds
 from .._cluster.paths import FAMILIES, Labeling
 from .._indices.registry import INDICES, scores
 from .._structure import Borders, Landscape
@@ -43,7 +44,8 @@ class Trial:
             for found in family.path(landscape)
             if found.labels.max() > 0
         ]
-        # Many wide clusters are not joined, since one diffuse cluster would swallow the others.
+        # In wide rows, labelings of many clusters are not joined, since one diffuse cluster would
+        # swallow the others.
         few: list[Proposal] = []
         many: list[Proposal] = []
         for name, found in self.proposals:
@@ -61,11 +63,15 @@ class Trial:
                     for found in family.refine(landscape, best)
                 ]
             )
-        self.has_structure = any(
-            found.borders.show_structure(n_choices) for found in self.candidates
-        ) or any(landscape.show_structure(found.labels, n_choices) for _, found in many)
+        of_many = landscape.measure([found.labels for _, found in many], counts_steps=True)
+        self.has_structure = (
+            any(found.borders.show_structure(n_choices) for found in self.candidates)
+            # One word can part two clusters of a single topic, but not many from all the others.
+            or any(borders.distinctness > thresholds.MANY_CLUSTERS for borders in of_many)
+            or any(landscape.show_structure(found.labels, n_choices) for _, found in many)
+        )
         if self.has_structure and many:
-            self._admit(many)
+            self._admit(self.score(many, of_many))
 
     def score(self, proposals: Sequence[Proposal], borders: Sequence[Borders]) -> list[Candidate]:
         """Candidates with the vote's own indices.
@@ -118,10 +124,8 @@ class Trial:
         ]
         return self.score([proposal for proposal, _ in kept], [borders for _, borders in kept])
 
-    def _admit(self, proposals: list[Proposal]) -> None:
+    def _admit(self, found: list[Candidate]) -> None:
         """Adds the labelings of many wide clusters, if real and more distinct than the few."""
-        labelings = [found.labels for _, found in proposals]
-        found = self.score(proposals, self.landscape.measure(labelings, counts_steps=True))
         least = max(map(_distinctness, self.candidates), default=0)
         self.candidates += [
             one
