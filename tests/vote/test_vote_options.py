@@ -73,7 +73,7 @@ def test_a_family_needs_neither_a_count_nor_centres(request):
     assert "stripes" in " ".join([*table["family"], *table["agreeing"]])
 
 
-@pytest.mark.parametrize("family", ["mixture", "graph", "density"])
+@pytest.mark.parametrize("family", [family.name for family in FAMILIES])
 def test_one_family_can_be_chosen(family):
     found = cf.choose_k(X, algorithm=family)
     assert same_partition(found.labels, LABELS)

@@ -133,3 +133,21 @@ def test_a_clusterer_that_cannot_follow_the_modes_gets_no_more_clusters_than_tho
     values = vote_problems.long_parallel_groups(np.random.default_rng(1)).values[:, :2]
     found = cf.choose_k(values, algorithm="kmedoids")
     assert (found.n_clusters, found.structure_found) == (2, True)
+
+
+def test_no_others_join_a_clear_group_of_customers_under_gower():
+    random, is_large = np.random.default_rng(0), np.arange(3000) < 661
+    customers = pd.DataFrame(
+        {
+            "spend": np.where(
+                is_large, random.normal(900, 80, 3000), random.lognormal(4, 0.6, 3000)
+            ),
+            "age": random.integers(18, 80, 3000),
+            "channel": np.where(is_large, "sales", random.choice(["web", "shop"], 3000)),
+            "visits": random.poisson(np.where(is_large, 30, 4)),
+            "empty": np.nan,
+        }
+    )
+    found = cf.vote(customers, metric="gower")
+    assert np.array_equal(found.labels == found.labels[0], is_large)
+    assert "empty" in found.dropped
