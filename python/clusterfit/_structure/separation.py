@@ -29,7 +29,7 @@ class SeparationResult(Result):
         The labels of two neighbouring clusters in each row, the weakest border first.
     depths
         For each pair, by how many standard errors the density between the two dips below that of
-        both. Under 2 there is no valley, and over 4.5 there certainly is one.
+        both. Under 2 there is no valley, and over 4 there is one.
     structure_found
         Whether a valley remains, after the clusters without one are joined, that is too deep for
         chance. If not, the clusters are slices of one cloud.

@@ -40,8 +40,7 @@ class ColumnSearch:
         everything = self._trial(subsets.columns)
         if len(subsets.columns) == subsets.smallest:
             return everything
-        # Junk can drown clusters that still show in one or two of the columns that nothing
-        # explains.
+        # Noise columns can hide clusters, so those not yet kept are scanned alone and in pairs.
         kept = self._separating(everything) if everything.has_structure else ()
         found = self._hidden([column for column in subsets.columns if column not in kept])
         if not (found or (kept and everything.ranking[0].is_compact)):
@@ -59,9 +58,10 @@ class ColumnSearch:
             both = self._trial(
                 tuple(sorted({*kept, *starts[1].subset, *self._separating(starts[1])}))
             )
-            rivals = (
-                starts if not both.has_structure else [both, *starts[1 : len(starts[1].subset)]]
-            )
+            rivals = starts
+            if both.has_structure:
+                # A pair of columns competes with the union, but a single column does not.
+                rivals = [both, starts[1]] if len(starts[1].subset) > 1 else [both]
             best = max(rivals, key=_merit)
         for _ in range(2):
             following = self._trial(self._allowed(best, self._separating(best)))

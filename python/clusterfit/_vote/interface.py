@@ -83,13 +83,14 @@ def vote(
         "published", or 3 for a metric of directions such as "cosine".
     subsets
         The subsets to choose from, each a list of column names or numbers, in place of those sizes.
+        Of many, the default tries only those that a quick scan favours.
     scale
         "standard", "robust", "minmax", "log", "asinh" or None, or a dict of those by column.
     algorithm
-        "auto" lets the families "mixture", "graph" and "density" compete; name one to get its
-        clusters. "kmeans", "kmedoids", or a scikit-learn estimator with `n_clusters` or
-        `n_components`, is run for each number, and its clusters are never joined. Under
-        "published", "auto" is k-means where the metric allows it, and else k-medoids.
+        "auto" lets the families "mixture", "graph" and "density" compete; name one to make only its
+        clusters eligible, where it has any. "kmeans", "kmedoids", or a scikit-learn estimator with
+        `n_clusters` or `n_components`, is run for each number, and its clusters are never joined.
+        Under "published", "auto" is k-means where the metric allows it, and else k-medoids.
     metric
         A name, such as "manhattan", "cosine" or "gower", or a function of two rows.
     **options

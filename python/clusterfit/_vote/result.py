@@ -72,7 +72,7 @@ class VoteResult(Predictor):
     method
         "robust" or "published".
     search
-        "exhaustive" if every allowed subset was tried, else "stepwise".
+        "exhaustive" if every allowed subset was tried or scanned, else "stepwise".
     scored_rows
         The number of rows that the indices are from. If it is below `len(labels)`, they are from a
         sample, and `loss` and `smallest_cluster` are estimates.

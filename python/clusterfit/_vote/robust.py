@@ -134,7 +134,7 @@ def _choose_columns(
     options = [trial.subset for trial in trials] or list(subsets)
     for subset in options:
         chosen = projection.select(list(subset))
-        # Some rows have no direction in some subsets only. An error names the user's own row.
+        # Under cosine, a row can be all zero in one subset: try the next, and raise on the last.
         with suppress(*([] if subset is options[-1] else [RowError])):
             if data.kind.metric.function is None:
                 _ = chosen.apply(data).source
@@ -146,10 +146,14 @@ def _choose_columns(
 
 def _scored(data: Dataset, sample: Sample, projection: Projection, trial: Trial) -> Scored:
     rows, weights = sample.rows[trial.landscape.axes.rows], sample.weights
-    counts = _inliers(data, projection)
-    counts[np.setdiff1d(sample.rows, rows)] = False
+    is_inlier = _inliers(data, projection)
+    is_inlier[np.setdiff1d(sample.rows, rows)] = False
     return Scored(
-        projection.apply(data), weights, _only(counts, weights), trial.landscape.axes, rows
+        projection.apply(data),
+        weights,
+        _inlier_weights(is_inlier, weights),
+        trial.landscape.axes,
+        rows,
     )
 
 
@@ -158,8 +162,8 @@ def _inliers(data: Dataset, projection: Projection) -> Booleans:
     return np.ones(data.n_rows, bool) if far is None else inliers(far)
 
 
-def _only(counts: Booleans, weights: Floats | None) -> Floats | None:
-    return weights if counts.all() else counts * (1.0 if weights is None else weights)
+def _inlier_weights(is_inlier: Booleans, weights: Floats | None) -> Floats | None:
+    return weights if is_inlier.all() else is_inlier * (1.0 if weights is None else weights)
 
 
 def _label_all(
@@ -170,7 +174,7 @@ def _label_all(
     converted, model = projection.apply(data), fit.model
     if isinstance(model, Reference) and projection.limits is not None:
         model = settings.clusterer.refit(
-            converted, model, weights=_only(_inliers(data, projection), weights)
+            converted, model, weights=_inlier_weights(_inliers(data, projection), weights)
         )
     return model.label(converted.values), model
 

@@ -36,11 +36,10 @@ def shortlist(
     """The best candidates of the families, and one for each count on offer."""
     entries = _from_families(trial, scored, settings) if trial.has_structure else []
     if counts is None:
-        # A clusterer that must be told the count is also given the one that the families found.
-        is_told = trial.has_structure and not entries
-        counts = tuple(
-            sorted({*USUAL_COUNTS, *(found.n_clusters for found in trial.ranking[:is_told])})
-        )
+        counts = USUAL_COUNTS
+        # If no family has an entry, as under "kmeans", the families' best count is on offer too.
+        if trial.has_structure and trial.ranking and not entries:
+            counts = tuple(sorted({*counts, trial.ranking[0].n_clusters}))
     if scored.takes_gaussians:
         counts = tuple(sorted(set(counts) - {entry.n_clusters for entry in entries}))
     by_count = _for_counts(trial, scored, counts, settings)
@@ -152,7 +151,10 @@ def _objection(candidate: Candidate, count: int, trial: Trial, settings: Setting
 
 
 def _without_repeats(entries: list[Entry]) -> list[Entry]:
-    """Equal clusters would share a rank, and push all others down. The smallest model stays."""
+    """Merges entries with equal clusters, which would share a rank and push all others down.
+
+    An eligible one stays, and of those one whose model keeps no rows.
+    """
     kept: list[Entry] = []
     for entry in sorted(
         entries,

@@ -39,14 +39,14 @@ class Labeling(NamedTuple):
     #: If a Gaussian mixture gave the labels: its log-densities as the core has them, and its BIC.
     coefficients: Floats | None = None
     bic: float | None = None
-    #: Whether it is only an option for a given number of clusters, and not worth joining.
+    #: True if it only fills the table's row for its count, and is never cut or joined.
     is_spare: bool = False
 
 
 class Clusterer(ABC):
     """Proposes clusters without being told their number.
 
-    It may cut too finely: the vote joins the clusters that have no valley between them.
+    The vote cuts each cluster that spans a gap, and joins those with no valley between them.
     """
 
     #: What `algorithm=` and the table call it.
@@ -56,7 +56,10 @@ class Clusterer(ABC):
 
     @abstractmethod
     def path(self, landscape: Landscape) -> list[Labeling]:
-        """Labelings of `landscape.data`, for instance from coarse to fine."""
+        """Labelings of the rows of `landscape.axes.values`, for instance from coarse to fine.
+
+        The landscape also has their `neighbors`, their density `tree`, and the rows as `data`.
+        """
 
     def refine(self, landscape: Landscape, labels: Integers) -> list[Labeling]:
         """Further labelings that start from the most distinct clusters found so far."""
