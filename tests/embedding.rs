@@ -93,10 +93,11 @@ fn manhattan(first: &&[f64], second: &&[f64]) -> f64 {
 
 #[test]
 fn a_callers_distance_gives_what_the_same_metric_does() -> Result<()> {
-    let (exec, (values, labels)) = (Exec::default(), groups(3));
+    // DBCV assumes two dimensions for a caller's objects.
+    let (exec, (values, labels)) = (Exec::default(), groups(2));
     let (rows, partition): (Vec<_>, _) =
-        (values.chunks(3).collect(), Partition::from_labels(&labels)?);
-    let points = Points::new(Matrix::new(&values, 3)?, Metric::Manhattan, &exec)?;
+        (values.chunks(2).collect(), Partition::from_labels(&labels)?);
+    let points = Points::new(Matrix::new(&values, 2)?, Metric::Manhattan, &exec)?;
     let fit = with_distance(&rows, manhattan, |source| {
         for &index in Index::ALL.iter().filter(|&&index| index != Index::CalinskiHarabasz) {
             let (ours, built_in) =
@@ -111,7 +112,7 @@ fn a_callers_distance_gives_what_the_same_metric_does() -> Result<()> {
         assert_eq!(fit.predict_with(|medoid| manhattan(row, &rows[medoid]))?, label);
     }
     assert!(message(fit.predict_with(|_| f64::NAN)).contains("finite"));
-    assert!(message(fit.predict(Matrix::new(&values, 3)?, &exec)).contains("predict_with"));
+    assert!(message(fit.predict(Matrix::new(&values, 2)?, &exec)).contains("predict_with"));
     Ok(())
 }
 
