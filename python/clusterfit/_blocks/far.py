@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from .. import _core as core
+from .. import _thresholds as thresholds
 from .._input.arrays import flat
 from .._input.blocks import block_height
 from .._input.containers import is_frame
@@ -27,8 +28,6 @@ _ROWS_OF_A_STRATUM = 64
 _SHARE_OF_A_BLOCK = 16
 #: The limits are quantiles, for which so many rows are plenty.
 _ROWS_FOR_LIMITS = 8192
-#: Fewer far rows are outliers.
-_FEWEST_IN_A_GROUP = 8
 #: More than the exponents that a float has.
 _OCTAVES = 4096
 
@@ -81,7 +80,7 @@ def _in_groups(strata: Integers) -> Booleans:
     begins_run = np.diff(distinct, prepend=-2) > 1
     runs = (np.cumsum(begins_run) - 1)[positions]
     is_apart = distinct[begins_run] % _OCTAVES > 1
-    in_groups: Booleans = (is_apart & (np.bincount(runs) >= _FEWEST_IN_A_GROUP))[runs]
+    in_groups: Booleans = (is_apart & (np.bincount(runs) >= thresholds.HANDFUL))[runs]
     return in_groups
 
 
