@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import clusterfit as cf
 import numpy as np
+import vote_clouds
 import vote_problems
 from harness.datasets import MissingDataError, outside, standardised
 from harness.timing import print_header, print_row
@@ -110,14 +111,14 @@ def solve_hard_cases(seed: int, runs: int) -> None:
 
 def judge_clouds(seed: int, runs: int, sizes: list[int]) -> None:
     print_header("Rows", "Clouds", "Called structured", "Which")
-    kinds = [*vote_problems.CLOUDS, *vote_problems.CLOUDS_WITH_OPTIONS]
+    kinds = [*vote_clouds.CLOUDS, *vote_clouds.CLOUDS_WITH_OPTIONS]
     for n_rows in sizes:
         alarms = []
         for number, kind in enumerate(kinds):
             for run in range(runs):
                 random = np.random.default_rng([seed, n_rows, number, run])
                 alarms += [kind] * bool(
-                    vote_problems.vote_on_cloud(kind, random, n_rows).structure_found
+                    vote_clouds.vote_on_cloud(kind, random, n_rows).structure_found
                 )
         print_row(f"{n_rows:,}", runs * len(kinds), len(alarms), ", ".join(alarms))
 

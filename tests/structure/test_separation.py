@@ -4,6 +4,7 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
+import vote_clouds
 import vote_problems
 from sklearn.cluster import DBSCAN
 
@@ -54,7 +55,7 @@ def test_curved_borders_are_real(make):
 
 @pytest.mark.parametrize("n_slices", [2, 3, 5])
 def test_slices_of_a_ring_are_not(n_slices):
-    ring = vote_problems.CLOUDS["ring"](np.random.default_rng(0), 1500, 2)
+    ring = vote_clouds.CLOUDS["ring"](np.random.default_rng(0), 1500, 2)
     found = cf.separation(ring, cf.kmeans(ring, n_slices).labels)
     assert not found.structure_found
     assert found.depths.max() < CLEAR
@@ -139,7 +140,7 @@ def test_copies_and_weights_add_no_evidence(metric):
 
 
 def test_a_gap_in_row_numbers_is_no_valley():
-    X = vote_problems.CLOUDS["row numbers"](np.random.default_rng(0), 400, 2)
+    X = vote_clouds.CLOUDS["row numbers"](np.random.default_rng(0), 400, 2)
     assert not cf.separation(X, np.arange(400) > 200).structure_found
 
 

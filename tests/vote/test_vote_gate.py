@@ -6,7 +6,7 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
-import vote_problems
+import vote_clouds
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
@@ -38,11 +38,11 @@ def test_the_mean_agreement_on_texts(outside_data, kind, hold, floor):
 
 @pytest.mark.parametrize("n_rows", [40, 200, 1200])
 def test_at_most_one_cloud_in_thirty_has_structure(n_rows):
-    kinds = [*vote_problems.CLOUDS, *vote_problems.CLOUDS_WITH_OPTIONS]
+    kinds = [*vote_clouds.CLOUDS, *vote_clouds.CLOUDS_WITH_OPTIONS]
     random = [np.random.default_rng([n_rows, zlib.crc32(kind.encode())]) for kind in kinds]
     alarms = [
         kind
         for kind, own in zip(kinds, random, strict=True)
-        if vote_problems.vote_on_cloud(kind, own, n_rows).structure_found
+        if vote_clouds.vote_on_cloud(kind, own, n_rows).structure_found
     ]
     assert len(alarms) <= len(kinds) / 30

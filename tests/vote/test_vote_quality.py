@@ -7,6 +7,7 @@ import clusterfit as cf
 import numpy as np
 import pandas as pd
 import pytest
+import vote_clouds
 import vote_problems
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
@@ -17,10 +18,10 @@ def test_hard_cases(make):
     assert vote_problems.is_solved(make(np.random.default_rng(1)))
 
 
-@pytest.mark.parametrize("kind", vote_problems.CLOUDS)
+@pytest.mark.parametrize("kind", vote_clouds.CLOUDS)
 @pytest.mark.parametrize("n_rows", [40, 800])
 def test_a_cloud_has_no_structure_and_the_fewest_clusters(kind, n_rows):
-    found = cf.vote(vote_problems.CLOUDS[kind](np.random.default_rng(n_rows), n_rows, 4))
+    found = cf.vote(vote_clouds.CLOUDS[kind](np.random.default_rng(n_rows), n_rows, 4))
     assert (found.structure_found, found.n_clusters) == (False, 2)
 
 
@@ -92,7 +93,7 @@ def test_a_table_too_large_to_score_has_one_answer_for_any_seed_and_order():
 def test_a_bent_or_flat_cloud_of_many_rows_has_no_structure(kind, seed):
     """Each has a valley that would count in fewer rows, or if skew were not allowed for."""
     random = np.random.default_rng(seed)
-    cloud = vote_problems.CLOUDS[kind](random, 5000, random.integers(2, 9))
+    cloud = vote_clouds.CLOUDS[kind](random, 5000, random.integers(2, 9))
     assert not cf.vote(cloud).structure_found
 
 
