@@ -1,5 +1,9 @@
 """Neighbours are those of a stable sort of `pairwise_distances`, which skips no pair."""
 
+import io
+import sys
+import time
+
 import clusterfit as cf
 import numpy as np
 import pandas as pd
@@ -141,9 +145,13 @@ def test_a_result_that_cannot_fit_is_refused():
         cf.neighbors(np.zeros((1_000_000, 1)), 999_999)
 
 
-def test_a_bar_names_the_stage(capsys):
-    def slow(first, second):
-        return sum(abs(first[0] - second[0]) for _ in range(10))
+def test_a_bar_names_the_stage(monkeypatch):
+    def waits_for_the_bar(first, second):
+        # A call that ends before the bar's first update would show no name.
+        if "neighbours" not in sys.stderr.getvalue():
+            time.sleep(0.0001)
+        return abs(first[0] - second[0])
 
-    cf.neighbors(np.arange(300.0)[:, None], 1, metric=slow, progress=True)
-    assert "neighbours" in capsys.readouterr().err
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    cf.neighbors(np.arange(300.0)[:, None], 1, metric=waits_for_the_bar, progress=True)
+    assert "neighbours" in sys.stderr.getvalue()
