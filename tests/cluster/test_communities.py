@@ -61,6 +61,43 @@ def test_auto_finds_groups_within_far_families():
     assert adjusted_rand_score(cf.communities(X + 50 * (labels[:, None] % 2)).labels, labels) > 0.95
 
 
+def topics(n_rows, n_columns, n_topics, gap):
+    """Groups that overlap so much that many neighbours of a row are from other groups."""
+    labels = np.arange(n_rows) % n_topics
+    noise = np.random.default_rng(0).normal(size=(n_rows, n_columns))
+    return noise + gap * np.eye(n_columns)[labels], labels
+
+
+def test_auto_finds_groups_that_hold_under_half_of_their_edges():
+    X, labels = topics(2000, 100, 25, gap=4)
+    graph = cf.neighbors(X, 15)
+    assert (labels[graph.indices] == labels[:, None]).mean() < 0.5
+    assert adjusted_rand_score(cf.communities(graph).labels, labels) > 0.6
+
+
+def test_auto_does_not_stop_at_an_island():
+    X, labels = topics(1500, 50, 10, gap=3.6)
+    X[:20], labels[:20] = X[:20] + 30, 10
+    assert adjusted_rand_score(cf.communities(X).labels, labels) > 0.8
+
+
+def test_auto_does_not_go_down_to_rows_that_are_nearly_copies():
+    X, labels = (part.repeat(6, axis=0) for part in topics(300, 50, 3, gap=3))
+    X += np.random.default_rng(1).normal(scale=0.7, size=X.shape)
+    assert adjusted_rand_score(cf.communities(X).labels, labels) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("agnews", 0.3), ("banking77", 0.25), ("clinc150", 0.15)]
+)
+def test_auto_finds_topics_in_tf_idf_for_any_seed(outside_data, name, least):
+    with np.load(outside_data / "wide" / f"{name}_tfidf.npz") as data:
+        graph = cf.neighbors(sparse.csr_array(data["X"].astype(np.float32)), 15, metric="cosine")
+        for seed in range(6):
+            fit = cf.communities(graph, random_state=seed)
+            assert adjusted_rand_score(fit.labels, data["y"]) >= least
+
+
 @pytest.mark.parametrize("name", ["agnews", "banking77", "clinc150"])
 def test_auto_finds_the_topics_of_sentence_embeddings(outside_data, name):
     with np.load(outside_data / "wide" / f"{name}_minilm.npz") as data:

@@ -2,6 +2,10 @@
 
 Real groups come back at neighbouring resolutions and with other random choices. Where a group is
 merely sliced, each run slices it differently.
+
+Both ends of the range come back too, without being groups: one giant community beside a few
+islands, and cliques of rows that are nearly copies. The first has next to no entropy, and the
+second cuts most edges.
 """
 
 import math
@@ -18,11 +22,12 @@ _ROWS_A_RESOLUTION = 100
 _LEAST_HIGHEST = 4
 #: With a whole octave between them, even real groups differ from one resolution to the next.
 _STEPS_AN_OCTAVE = 2
-#: A community has more of its edges inside than outside.
-_LEAST_INSIDE = 0.5
-#: Few large clusters agree more easily than many small ones. So much agreement is traded for each
-#: unit of entropy, that is, for 2.7 times as many clusters.
-_WORTH_OF_DETAIL = 0.02
+#: So much agreement is traded for each factor of e in the entropy of the communities' sizes.
+_WORTH_OF_DETAIL = 0.06
+#: Borders between real groups often cut up to this share of the edges. Each further share costs
+#: twice as much agreement. It is no limit, since groups that overlap in many columns cut more.
+_FREE_CUTS = 1 / 3
+_COST_OF_CUTS = 2
 
 
 def resolutions_for(n_rows: int) -> Floats:
@@ -32,16 +37,15 @@ def resolutions_for(n_rows: int) -> Floats:
 
 
 def most_stable(path: list[Integers], indices: Integers) -> int:
-    """The position of the labeling that agrees best with those before and after it. If none has
-    two clusters that hold most of their edges, the first."""
+    """The position of the labeling that agrees best with those before and after it, less what it
+    owes to being near either end."""
     steps = np.array([_adjusted_rand(first, second) for first, second in pairwise(path)])
-    scores = (np.append(steps[0], steps) + np.append(steps, steps[-1])) / 2
-    scores += [_WORTH_OF_DETAIL * _entropy(labels) for labels in path]
-    for position in np.argsort(-scores, kind="stable"):
-        labels = path[position]
-        if labels.any() and (labels[indices] == labels[:, None]).mean() > _LEAST_INSIDE:
-            return int(position)
-    return 0
+    agreement = (np.append(steps[0], steps) + np.append(steps, steps[-1])) / 2
+    cut = np.array([(labels[indices] != labels[:, None]).mean() for labels in path])
+    with np.errstate(divide="ignore"):
+        detail = np.log([_entropy(labels) for labels in path])
+    excess = np.maximum(cut - _FREE_CUTS, 0)
+    return int(np.argmax(agreement + _WORTH_OF_DETAIL * detail - _COST_OF_CUTS * excess))
 
 
 def _entropy(labels: Integers) -> float:
