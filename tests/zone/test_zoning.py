@@ -135,6 +135,23 @@ def test_five_hot_cells_among_120_000_take_no_zone_and_spoil_no_silhouette():
     assert np.array_equal(cf.zone(field, 3).labels, found.labels)
 
 
+@pytest.mark.parametrize(("n_cells", "n_hot"), [(60, 2), (2000, 8), (30_000, 100)])
+def test_scattered_spikes_take_no_zone_in_a_field_of_any_size(n_cells, n_hot):
+    cells, labels = blobs(n_cells, 2, 3, gap=20)
+    cells[:n_hot] = np.random.default_rng(0).normal(scale=1e5, size=(n_hot, 2))
+    found = cf.zone(cells, 3)
+    assert found.n_far == n_hot
+    assert same_partition(found.labels[n_hot:], labels[n_hot:])
+
+
+def test_a_far_phase_of_one_value_is_no_spike():
+    cells, _ = blobs(2000, 1, 2, gap=20)
+    cells[:40] = 1e3
+    found = cf.zone(cells, range(2, 6))
+    assert found.n_far == 0
+    assert np.count_nonzero(found.labels == found.labels[0]) == 40
+
+
 def test_far_cells_get_a_zone_that_is_to_spare():
     cells, labels = blobs(3000, 3)
     cells[0], labels[0] = 1e4, 3

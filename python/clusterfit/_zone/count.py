@@ -10,6 +10,7 @@ import numpy as np
 from .._cluster.kmedoids import KMedoidsResult, fit_kmedoids
 from .._data import Dataset
 from .._errors import TooFewDistinctError
+from .._prepare.outliers import find_limits, handful
 from .._types import Booleans, Floats, Integers
 from .._vote import VoteResult, choose_medoid_count
 from .medoids import fit_medoids
@@ -17,48 +18,40 @@ from .sampling import draw_by_weight, from_center
 
 #: The vote looks at no more cells than this.
 _VOTING_CELLS = 8000
-#: Among so many, natural zones leave no doubt about their valleys.
-_MANY_CELLS = 1000
-#: A share of the cells too small to show as a zone in the vote's sample, where it is 16 cells.
-_HANDFUL = 0.002
-#: From this many cells on, two are a handful.
-_FEW_CELLS = 100
-#: A far cell is this many times as far from the centre as all but a handful are.
-_FAR = 2
+#: Far cells are at most this share of the field. More are a phase, even if they hold one value.
+_MOST_FAR = 0.005
 #: A zone is needed if the other cells' loss is this many times as high without it. A smooth field
 #: loses less, unless that leaves it one or two.
 _MERGED_LOSS = 2
 
 
 def _far_cells(data: Dataset, weights: Floats | None) -> Booleans:
-    """A handful of cells far from all others, such as the spikes of a failed correlation."""
+    """Those whose distance from the centre is an outlier, as at the spikes of a failed correlation.
+
+    Unlike the components, that distance follows the metric and not the axes.
+    """
     distances = from_center(data, weights, np.random.default_rng(0))
-    counted = distances if weights is None else distances[weights > 0]
-    handful = _count_handful(len(counted))
-    edge = np.partition(counted, -1 - handful)[-1 - handful]
-    factor = _FAR**2 if data.kind.metric.geometry == "squared" else _FAR
-    far: Booleans = distances > (factor * edge if edge > 0 else np.inf)
-    # A few large cells can be much of a part.
-    if weights is not None and np.average(far, weights=weights / weights.max()) > (
-        2 * handful / len(counted)
-    ):
-        far[:] = False
+    if data.kind.metric.geometry == "squared":
+        np.sqrt(distances, out=distances)
+    # Only a group that the vote can see has a claim to a zone.
+    seen = np.sort(distances[_voting_cells(data, weights)])
+    _, (limit,) = find_limits(seen[:, None])
+    far: Booleans = distances > max(limit, seen[-1 - _most_far(len(seen))])
     return far
 
 
 def _has_tiny_zone(fit: KMedoidsResult) -> bool:
-    """Whether some zone has only a handful of cells."""
-    return bool(np.bincount(fit.labels).min() <= _count_handful(len(fit.labels)))
+    """Whether some zone could hold far cells alone."""
+    return bool(np.bincount(fit.labels).min() <= _most_far(len(fit.labels)))
 
 
-def _count_handful(n_cells: int) -> int:
-    return max(int(_HANDFUL * n_cells), 2 if n_cells >= _FEW_CELLS else 0)
+def _most_far(n_cells: int) -> int:
+    return max(int(_MOST_FAR * n_cells), min(handful(n_cells), n_cells) - 1)
 
 
-def _vote_on_count(data: Dataset, counts: tuple[int, ...], weights: Floats | None) -> VoteResult:
+def _voting_cells(data: Dataset, weights: Floats | None) -> Integers:
     """The same for any seed."""
-    rows = draw_by_weight(data.n_rows, weights, _VOTING_CELLS, np.random.default_rng(0))
-    return choose_medoid_count(data.take(rows), counts)
+    return draw_by_weight(data.n_rows, weights, _VOTING_CELLS, np.random.default_rng(0))
 
 
 def fit_zones(
@@ -68,7 +61,8 @@ def fit_zones(
     vote, far = None, None
     if len(counts) > 1:
         far = _far_cells(data, weights)
-        vote = _vote_on_count(data, counts, without_cells(far, weights))
+        voting = _voting_cells(data, without_cells(far, weights))
+        vote = choose_medoid_count(data.take(voting), counts)
     fit = fit_medoids(data, vote.n_clusters if vote else counts[0], weights, seed)
     if far is None and _has_tiny_zone(fit):
         far = _far_cells(data, weights)
