@@ -12,13 +12,12 @@ from functools import partial
 import numpy as np
 
 from .. import _core as core
-from .. import _thresholds as thresholds
 from .._input.arrays import flat
 from .._input.blocks import block_height
 from .._input.containers import is_frame
 from .._input.tables import as_table
-from .._prepare.outliers import find_limits
-from .._types import Booleans, Data, Floats, Integers
+from .._prepare.outliers import far_groups, find_limits
+from .._types import Data, Floats, Integers
 from .rows import Block, Rows
 from .sample import Picked, draw
 
@@ -67,21 +66,11 @@ def draw_with_groups(rows: Rows, size: int, seed: int) -> Picked:
     sample = draw(rows, size, seed)
     if (found := _search(rows, sample, seed)) is None:
         return sample
-    far = found[0]
-    is_new = _in_groups(far.strata) & ~np.isin(far.picked.numbers, sample.numbers)
-    both = Picked.joined([sample, far.picked[np.flatnonzero(is_new)]])
-    return both[np.argsort(both.numbers)]
-
-
-def _in_groups(strata: Integers) -> Booleans:
-    """The rows that lie together beyond a void. A long tail fills every stratum from the limit on,
-    and more of its rows would only make the sample look like two groups."""
-    distinct, positions = np.unique(strata, return_inverse=True)
-    begins_run = np.diff(distinct, prepend=-2) > 1
-    runs = (np.cumsum(begins_run) - 1)[positions]
-    is_apart = distinct[begins_run] % _OCTAVES > 1
-    in_groups: Booleans = (is_apart & (np.bincount(runs) >= thresholds.HANDFUL))[runs]
-    return in_groups
+    far = found[0].picked
+    both = Picked.joined([sample, far[np.flatnonzero(~np.isin(far.numbers, sample.numbers))]])
+    drawn = np.arange(len(sample.numbers))
+    kept = both[np.union1d(drawn, far_groups(_numbers(both.X), drawn[:: _step(len(drawn))]))]
+    return kept[np.argsort(kept.numbers)]
 
 
 def _search(rows: Rows, sample: Picked, seed: int) -> tuple[_Far, Floats] | None:
