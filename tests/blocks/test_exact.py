@@ -1,6 +1,7 @@
 """What is exact on all rows gives the result that it gives in memory."""
 
 import clusterfit as cf
+import dask.array as da
 import numpy as np
 import pytest
 from blocked import BLOCKED, chunked, frame, ragged
@@ -64,6 +65,15 @@ def test_seeded_kmeans_reaches_the_loss_in_memory(weights):
     squares = np.square(X - found.centers[np.asarray(found.labels)]).sum(axis=1)
     assert found.inertia == pytest.approx(squares.sum() if weights is None else squares @ weights)
     assert found.is_novel(X).mean() < 0.05
+
+
+def test_seeded_kmeans_keeps_the_centres_of_a_long_tail(monkeypatch):
+    # Only a sample of this size is sampled again by the fit on it.
+    monkeypatch.setattr("clusterfit._input.blocks.BLOCK_VALUES", 2**19)
+    table = np.random.default_rng(0).lognormal(0, 2, (200_000, 8))
+    best = cf.kmeans(table, 11, n_init=5, tol=0).inertia
+    for seed in range(4):
+        assert cf.kmeans(da.from_array(table, 50_000), 11, random_state=seed).inertia < 1.02 * best
 
 
 def test_kmeans_finds_the_distinct_rows_that_a_sample_lacks():

@@ -38,8 +38,6 @@ _FEWEST_ROWS = 2**16
 #: The fewest and the most runs on the sample. They cost little beside the passes, which cannot
 #: leave a poor optimum.
 _RUNS = 3, 10
-#: Smaller moves of the centres are below the error of the sample.
-_SAMPLE_TOLERANCE = 1e-5
 #: From given centres, the sample only supplies the rows that `novelty` compares with.
 _ROWS_FOR_NOVELTY = 2**12
 
@@ -75,8 +73,8 @@ def kmeans_in_blocks(result_class: Callable[..., Any], rows: Rows, call: Call) -
         try:
             if is_sampled or isinstance(init, str):
                 changes: dict[str, Any] = {"sample_weight": sample.stands_for, "sample_size": None}
-                if not is_sampled and call["effort"] != "fast":
-                    changes |= _seeding_options(call, rows.n_rows, data.n_rows)
+                if not is_sampled and call["effort"] != "fast" and call["n_init"] == "auto":
+                    changes["n_init"] = int(np.clip(rows.n_rows // data.n_rows, *_RUNS))
                 found = call.on(sample.X, init=init, random_state=seed, **changes)
         except TooFewDistinctError:
             # The other rows may have more. Repeated centres get no rows, and so the farthest ones.
@@ -99,17 +97,6 @@ def kmeans_in_blocks(result_class: Callable[..., Any], rows: Rows, call: Call) -
         _reference=reference,
         _novelty=keep_members(data, reference.label(data.values), sample.stands_for),
     )
-
-
-def _seeding_options(call: Call, n_rows: int, n_sampled: int) -> dict[str, Any]:
-    """For the fit on the sample, where the caller has left them open."""
-    options: dict[str, Any] = {}
-    if call["n_init"] == "auto":
-        options["n_init"] = int(np.clip(n_rows // n_sampled, *_RUNS))
-    if call["tol"] == "auto" and _ROWS_A_CLUSTER * call["n_clusters"] < _FEWEST_ROWS:
-        # With so many rows a cluster, "auto" would sample again, and lose the light far rows.
-        options["tol"] = _SAMPLE_TOLERANCE
-    return options
 
 
 def _asked_sample(rows: Rows, size: int, weights: Data, seed: int) -> Picked:
