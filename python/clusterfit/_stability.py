@@ -13,17 +13,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._blocks import takes_blocks
 from ._input.arrays import as_array, as_row_weights
 from ._input.containers import (
     Container,
     check_readable,
     container_of,
-    is_lazy_frame,
     is_sparse,
     library_of,
 )
 from ._input.labels import IgnoreLabel, Labels, as_labels
-from ._input.lazy import loaded
 from ._input.options import as_count, as_seed
 from ._results import Result, saved_as
 from ._types import Count, Data, Floats, Integers, RandomState
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 12
 
 
-@saved_as("stability", "labels clusters cluster_scores jaccard n_clusters")
+@saved_as("stability", "labels clusters cluster_scores jaccard n_clusters sampled_rows")
 @dataclass(frozen=True, eq=False, repr=False)
 class StabilityResult(Result):
     """How well each cluster came back in the resamples.
@@ -43,7 +42,7 @@ class StabilityResult(Result):
     Attributes
     ----------
     labels
-        What `fit` gave for all rows.
+        What `fit` gave for all rows, or for the `sampled_rows`.
     clusters
         The distinct labels, sorted.
     cluster_scores
@@ -54,6 +53,8 @@ class StabilityResult(Result):
         resample and any cluster found there. NaN if the resample has none of its rows.
     n_clusters
         The number of clusters found in each resample.
+    sampled_rows
+        The numbers of the rows that stood for a large table in blocks. Otherwise None.
     """
 
     labels: NDArray[Any]
@@ -61,19 +62,22 @@ class StabilityResult(Result):
     cluster_scores: Floats
     jaccard: Floats
     n_clusters: Integers
+    sampled_rows: Integers | None = None
 
     def __repr__(self) -> str:
         pairs = zip(self.clusters[:_MOST_SHOWN].tolist(), self.cluster_scores, strict=False)
         scores = [f"{cluster!r}: {score:.2f}" for cluster, score in pairs]
         scores += ["..."] * (len(self.clusters) > _MOST_SHOWN)
         count = len(self.clusters)
+        sample = "" if self.sampled_rows is None else f", sampled_rows={len(self.sampled_rows)}"
         return (
-            f"StabilityResult(cluster_scores={{{', '.join(scores)}}})\n"
+            f"StabilityResult(cluster_scores={{{', '.join(scores)}}}{sample})\n"
             f"  {np.count_nonzero(self.n_clusters == count)} of {len(self.n_clusters)} resamples "
             f"also had {count} clusters."
         )
 
 
+@takes_blocks("sampled.stability_in_blocks")
 def stability(
     X: Data,
     fit: Callable[..., Any],
@@ -95,7 +99,7 @@ def stability(
     X
         Anything with rows: an array, a list, a sparse matrix, or a pandas, polars or pyarrow table.
         For a matrix of distances `D`, pass `np.arange(len(D))`, and let `fit` take its rows and
-        columns.
+        columns. Of a large table on Dask or in a file, a sample is loaded and stands for all rows.
     fit
         Maps some rows, in the form of `X`, to their labels, a result or a fitted estimator.
     sample_weight
@@ -207,8 +211,6 @@ def _best_jaccard(
 def _indexable(X: Data) -> Data:
     """In a form that gives any of its rows at once, and keeps its mask as it does."""
     check_readable(X, "X")
-    if is_lazy_frame(X):
-        return loaded(X)
     if is_sparse(X):
         return X.tocsr()
     is_loaded = isinstance(X, np.ndarray) or container_of(X) not in (

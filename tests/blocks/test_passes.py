@@ -77,7 +77,8 @@ def test_embeddings_from_parquet_to_parquet(tmp_path):
     assert_array_equal(pd.read_parquet(tmp_path / "out")["cluster"], fit.labels)
 
 
-def test_each_call_reads_the_rows_as_often_as_the_manual_says():
+def test_each_call_reads_the_rows_as_often_as_the_manual_says(monkeypatch):
+    monkeypatch.setattr("clusterfit._blocks.sampled._STABILITY_ROWS", 500)
     reads = []
     array = chunked(X).map_blocks(lambda chunk: reads.append(1) or chunk, meta=X[:0])
 
@@ -94,6 +95,8 @@ def test_each_call_reads_the_rows_as_often_as_the_manual_says():
     assert passes(cf.silhouette_score, fit.labels, metric="cosine")[1] == 2
     assert passes(cf.silhouette_score, fit.labels, sample_size=100)[1] == 2
     assert passes(cf.profile, LABELS)[1] == 1
+    assert passes(KMeans(3).fit(X).score)[1] == 1
+    assert passes(cf.stability, FITS["kmeans"], n_resamples=1)[1] == 2
 
 
 @pytest.mark.parametrize(
@@ -102,8 +105,11 @@ def test_each_call_reads_the_rows_as_often_as_the_manual_says():
         lambda X: cf.kmeans(X, 2, max_iter=1, sample_weight=X[:, 0]),
         lambda X: cf.davies_bouldin_score(X, X[:, 0] > 0.5),
         lambda X: cf.silhouette_score(X, X[:, 0] > 0.5, sample_size=10),
+        lambda X: KMeans(2).fit(np.eye(8)).score(X, sample_weight=X[:, 0]),
+        lambda X: cf.kmeans(np.eye(8), 8).transform(X).sum().compute(),
+        lambda X: cf.stability(X, lambda rows: rows[:, 0] > 0.5, n_resamples=2),
     ],
-    ids=["kmeans", "davies_bouldin", "sampled silhouette"],
+    ids=["kmeans", "davies_bouldin", "sampled silhouette", "score", "transform", "stability"],
 )
 def test_memory_depends_on_the_block(call, monkeypatch):
     monkeypatch.setattr("clusterfit._input.blocks.BLOCK_VALUES", 2**16)

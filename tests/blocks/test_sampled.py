@@ -35,7 +35,7 @@ FITS = {
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    for name in ("_VOTE_ROWS", "_SFC_ROWS", "_MEDOID_ROWS"):
+    for name in ("_VOTE_ROWS", "_SFC_ROWS", "_MEDOID_ROWS", "_STABILITY_ROWS"):
         monkeypatch.setattr(sampled, name, 500)
 
 
@@ -73,6 +73,30 @@ def test_an_estimator_reads_only_its_medoids(estimator, monkeypatch):
     monkeypatch.setattr(da.Array, "compute", refuse_to_compute)
     estimator.fit(da.from_array(X, (5000, 1)))
     assert_array_equal(estimator.cluster_centers_, X[estimator.medoid_indices_])
+
+
+@pytest.mark.parametrize("container", ["ragged", "frame", "h5py"])
+def test_stability_is_of_a_sample_with_the_far_groups(container, tmp_path):
+    found = cf.stability(BLOCKED[container](X), FITS["kmeans"], n_resamples=3)
+    assert 500 < len(found.sampled_rows) <= 512
+    assert adjusted_rand_score(LABELS[found.sampled_rows], found.labels) == 1
+    assert_allclose(found.cluster_scores, [1, 1, 1])
+    assert f"sampled_rows={len(found.labels)}" in repr(found)
+    found.save(tmp_path / "found.npz")
+    assert_array_equal(cf.load(tmp_path / "found.npz").sampled_rows, found.sampled_rows)
+
+
+def test_stability_samples_the_rows_that_count():
+    totals = []
+
+    def fit(rows, weights):
+        totals.append(weights.sum())
+        return cf.kmeans(rows, 2, sample_weight=weights)
+
+    weights = 3.0 * (np.arange(24_000) % 2 == 0)
+    found = cf.stability(chunked(X), fit, sample_weight=ragged(weights), n_resamples=2)
+    assert weights[found.sampled_rows].all()
+    assert totals[0] == pytest.approx(weights.sum())
 
 
 def test_plots_of_results_from_a_sample():

@@ -1,4 +1,4 @@
-"""The methods that run in memory on a sample of the rows, and then label all of them."""
+"""The methods that run in memory on a sample of the rows, and most of which then label all."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _SFC_ROWS = 5_000
 _MEDOID_ROWS = 20_000
 #: With fewer, a medoid is noticeably off its cluster's centre.
 _ROWS_A_MEDOID = 64
+#: `stability` makes 21 fits. So many rows still leave a hundred to each of a thousand clusters.
+_STABILITY_ROWS = 2**17
 
 
 def _bounded(rows: Rows, size: int) -> int:
@@ -87,6 +89,18 @@ def kmedoids_in_blocks(rows: Rows, call: Call) -> Any:
         loss=loss,
         sampled_rows=sample.numbers,
     )
+
+
+def stability_in_blocks(rows: Rows, call: Call) -> Any:
+    if rows.n_rows <= (size := _bounded(rows, _STABILITY_ROWS)):
+        return call.in_memory(rows)
+    seed, has_weights = as_seed(call["random_state"]), call["sample_weight"] is not None
+    rows.attach(weights=call["sample_weight"])
+    sample = draw_with_groups(rows, size, seed)
+    with sample.naming_rows():
+        weights = sample.stands_for if has_weights else None
+        found = call.on(sample.X, sample_weight=weights, random_state=seed)
+    return replace(found, sampled_rows=sample.numbers)
 
 
 def _including(rows: Rows, sample: Picked, numbers: Any) -> Picked:

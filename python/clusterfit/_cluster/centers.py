@@ -7,7 +7,7 @@ from typing import Self
 
 from .._data import Dataset, Reference
 from .._errors import warn
-from .._input.blocks import in_blocks
+from .._input.blocks import columns_in_blocks, in_blocks
 from .._novelty import Novelty, Predictor
 from .._types import Data, Floats, Integers
 from .unrelated import count_unrelated
@@ -42,8 +42,13 @@ class CenterResult(Predictor):
         return self._reference.nearest(X)
 
     def transform(self, X: Data) -> Floats:
-        """The distance from each row to each centre or medoid."""
-        return self._reference.distances(X)
+        """The distance from each row to each centre or medoid. It is lazy for data on Dask."""
+        return columns_in_blocks(self._reference.distances, X, self.n_clusters)
+
+    def _losses(self, X: Data) -> Floats:
+        """What each row adds to the loss, for each unit of its weight."""
+        losses: Floats = self._reference.distances(X).min(axis=1).astype(float)
+        return losses
 
     def _with_unrelated(self, data: Dataset) -> Self:
         """With `n_unrelated` counted in the fitted rows."""

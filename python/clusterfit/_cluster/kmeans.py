@@ -16,6 +16,7 @@ from .._data import COSINE, EUCLIDEAN, SQUARED_EUCLIDEAN, Dataset, Kind, Referen
 from .._data.numeric import Numeric
 from .._errors import CellError
 from .._input.arrays import as_row_numbers, as_weights, flat
+from .._input.blocks import columns_in_blocks
 from .._input.containers import is_sparse
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
 from .._input.tables import as_table
@@ -66,8 +67,8 @@ class KMeansResult(CenterResult):
         self.centers.flags.writeable = False
 
     def transform(self, X: Data) -> Floats:
-        """The distance from each row to each centre."""
-        return self._unsquared.distances(X)
+        """The distance from each row to each centre. It is lazy for data on Dask."""
+        return columns_in_blocks(self._unsquared.distances, X, self.n_clusters)
 
     @cached_property
     def _unsquared(self) -> Reference:

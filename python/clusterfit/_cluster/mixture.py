@@ -16,7 +16,7 @@ from .._data import EUCLIDEAN, Dataset, Kind
 from .._data.numeric import Numeric
 from .._errors import CellError
 from .._input.arrays import as_row_numbers, as_weights, check_fits, flat
-from .._input.blocks import in_blocks
+from .._input.blocks import columns_in_blocks, in_blocks
 from .._input.containers import count_rows, has_names
 from .._input.labels import as_labels
 from .._input.options import as_choice, as_count, as_number, as_runs, as_seed
@@ -100,7 +100,13 @@ class MixtureResult(Predictor):
         return self._apply(self._gaussians.ready.predict, X)
 
     def predict_proba(self, X: Data) -> Floats:
-        """Rows by clusters: the probability that the row is from the cluster."""
+        """Rows by clusters: the probability that the row is from the cluster.
+
+        It is lazy for data on Dask.
+        """
+        return columns_in_blocks(self._probabilities, X, self.n_clusters)
+
+    def _probabilities(self, X: Data) -> Floats:
         if count_rows(X) == 0:
             return np.empty((0, self.n_clusters))
         return self._apply(self._gaussians.ready.predict_proba, X).reshape(-1, self.n_clusters)

@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _core as core
 from .._errors import CellError, RowError
-from .._types import Data
+from .._types import Data, Floats
+from .arrays import allocate
 from .containers import (
     Container,
     container_of,
@@ -52,24 +53,48 @@ def in_blocks(
     return streaming
 
 
-def map_rows(function: _Function, data: Data, dtype: DTypeLike) -> Data:
-    """One value a row, from a function of blocks. A Dask array gives a Dask array, and a Dask
-    frame a Dask series with the same index."""
+def columns_in_blocks(function: Callable[[Data], Floats], X: Data, width: int) -> Floats:
+    """`function`, which gives `width` floats for each row, on one block at a time.
+
+    A Dask array or frame gives a lazy one in float64. Rows in memory are passed whole, since
+    blocks would only add a copy of the result.
+    """
+    if type(X) is np.ndarray:
+        return function(X)
+    X = unwrapped(X)
+    if is_lazy(X) or is_lazy_frame(X):
+        found: Floats = map_rows(function, X, np.float64, width)
+        return found
+    if container_of(X) is Container.SLICED and _is_large(X):
+        return map_blocks(function, X, function(X[:1]).dtype, width=width)
+    return function(X)
+
+
+def map_rows(function: _Function, data: Data, dtype: DTypeLike, width: int | None = None) -> Data:
+    """One value a row, or `width` of them, from a function of blocks. A Dask array gives a Dask
+    array, and a Dask frame a Dask series or frame with the same index."""
     if is_lazy_frame(data):
-        on_partition = functools.partial(_map_partition, function, data.npartitions)
-        return data.map_partitions(on_partition, meta=(None, dtype))
+        on_partition = functools.partial(_map_partition, function, data.npartitions, dtype)
+        meta = (None, dtype) if width is None else dict.fromkeys(range(width), dtype)
+        return data.map_partitions(on_partition, meta=meta)
     if not is_lazy(data):
         return map_blocks(function, data, dtype)
     from dask.delayed import delayed
 
-    others = range(1, data.ndim)
+    others, shape = range(1, data.ndim), _shape(0, width)
     return data.rechunk(dict.fromkeys(others, -1)).map_blocks(
         _map_chunk,
         # As a task of its own, the model goes to each worker once and not with each chunk.
-        delayed(functools.partial(map_blocks, function, dtype=dtype), traverse=False),
+        delayed(functools.partial(map_blocks, function, dtype=dtype, width=width), traverse=False),
         drop_axis=others,
-        meta=np.empty(0, dtype),
+        new_axis=range(1, len(shape)),
+        chunks=(data.chunks[0], *shape[1:]),
+        meta=np.empty(shape, dtype),
     )
+
+
+def _shape(n_rows: int, width: int | None) -> tuple[int, ...]:
+    return (n_rows,) if width is None else (n_rows, width)
 
 
 def _is_large(data: Data) -> bool:
@@ -99,20 +124,27 @@ def _map_chunk(chunk: Data, function: Callable[..., Any], block_info: Any = None
         return function(chunk, first=0 if np.isnan(first) else int(first))
 
 
-def _map_partition(function: _Function, n_partitions: int, part: Data) -> Data:
+def _map_partition(function: _Function, n_partitions: int, dtype: DTypeLike, part: Data) -> Data:
     import pandas as pd  # type: ignore[import-untyped]
 
     with sharing_threads(n_partitions):
-        return pd.Series(function(part), index=part.index)
+        found = function(part).astype(dtype, copy=False)
+    return (pd.Series if found.ndim == 1 else pd.DataFrame)(found, index=part.index)
 
 
 def map_blocks(
-    function: _Function, data: Data, dtype: DTypeLike, first: int = 0, height: int | None = None
+    function: _Function,
+    data: Data,
+    dtype: DTypeLike,
+    first: int = 0,
+    height: int | None = None,
+    width: int | None = None,
 ) -> NDArray[Any]:
     """`map_rows`, for data in memory or in a file. Errors number its rows from `first`."""
     count: int = data.shape[0]
-    found: NDArray[Any] = np.empty(count, dtype)
-    height = height or (max(count, 1) if is_sparse(data) else block_height(data.shape[-1]))
+    found: NDArray[Any] = allocate(_shape(count, width), dtype)
+    if height is None:
+        height = max(count, 1) if is_sparse(data) else block_height(max(data.shape[-1], width or 1))
     for start in range(0, count, height):
         try:
             found[start : start + height] = function(data[start : start + height])

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .._input.blocks import columns_in_blocks
 from .._input.containers import is_lazy
 from .._input.named_labels import NamedLabels
 from .._types import Data, Floats, Integers
@@ -130,7 +131,8 @@ class RelabelledResult(Labelled):
         if name == "n_zones":
             return self.n_clusters
         if name in _BY_COLUMN:
-            return partial(self._combine_columns, value, _BY_COLUMN[name])
+            combine = partial(self._combine_columns, value, _BY_COLUMN[name])
+            return partial(columns_in_blocks, combine, width=self.n_clusters)
         if name not in self.original._by_cluster:
             return value
         if any(len(parts) > 1 for parts in self._parts):

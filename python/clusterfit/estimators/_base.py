@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import numbers
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +20,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._blocks.route import open_rows
 from .._blocks.sample import take
+from .._blocks.totals import total
 from .._data import EUCLIDEAN, Kind, Metric, as_metric, kind_of
 from .._data.kinds import METRICS
 from .._input.arrays import as_array, as_weights
+from .._input.blocks import columns_in_blocks
 from .._input.containers import (
     check_readable,
     has_names,
@@ -167,8 +170,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each cluster."""
         check_is_fitted(self)
-        distances: Floats = self.result_.transform(self._validated(X, reset=False))
-        return distances
+        X = self._validated(X, reset=False)
+        return columns_in_blocks(self.result_.transform, X, self.result_.n_clusters)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -228,6 +231,13 @@ def medoid_rows(result: Any, X: Data) -> Any:
     if result.sampled_rows is not None:
         X, rows = take(open_rows(unwrapped(X)), rows).X, np.arange(len(rows))
     return result._reference.kind.originals(loaded(X) if is_lazy_frame(X) else X, rows)
+
+
+def weighted_total(of_rows: Callable[[Data], Floats], X: Data, sample_weight: Any) -> Floats:
+    """As `total`. To scikit-learn, one number is the weight of each row."""
+    if isinstance(sample_weight, numbers.Real):
+        return total(X, of_rows) * float(sample_weight)
+    return total(X, of_rows, sample_weight)
 
 
 def weights_of(sample_weight: Any, X: Data) -> Floats | None:

@@ -15,15 +15,10 @@ from .._input.arrays import as_array, as_weights
 from .._input.containers import is_sparse
 from .._input.options import as_seed
 from .._types import Data, Floats, Integers
-from ._base import Weighted, WithCenters, weights_of
+from ._base import Weighted, WithCenters, weighted_total, weights_of
 
 
 class CenterClusterer(Weighted, WithCenters):
-    def _losses(self, X: Data) -> Floats:
-        """What each row adds to the loss."""
-        losses: Floats = self.result_.transform(X).min(axis=1).astype(float)
-        return losses
-
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster `X`, each row counting by its `sample_weight`. `y` is ignored."""
         X, options = self._validated(X, reset=True), self._options()
@@ -49,11 +44,8 @@ class CenterClusterer(Weighted, WithCenters):
     def score(self, X: Data, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the loss of `X`."""
         check_is_fitted(self)
-        losses, weights = (
-            self._losses(self._validated(X, reset=False)),
-            weights_of(sample_weight, X),
-        )
-        return -float(losses.sum() if weights is None else losses @ weights)
+        X = self._validated(X, reset=False)
+        return -float(weighted_total(self.result_._losses, X, sample_weight)[0])
 
     def _distinct_rows(self, X: Data, weights: Floats | None, most: int) -> Integers:
         """One of each set of equal rows that have weight."""

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._cluster.kmeans import kmeans
 from .._data import Reference
 from .._input.tables import as_table, check_finite
-from .._types import Count, Data, Floats, RandomState
+from .._types import Count, Data, RandomState
 from ._centers import CenterClusterer
 
 
@@ -44,10 +44,6 @@ class KMeans(CenterClusterer):
         self.max_iter, self.tol, self.random_state = max_iter, tol, random_state
         self.metric, self.effort, self.sample_size = metric, effort, sample_size
         self.verbose, self.copy_x, self.algorithm = verbose, copy_x, algorithm
-
-    def _losses(self, X: Data) -> Floats:
-        losses: Floats = self.result_._losses(X)
-        return losses
 
     def _options(self) -> dict[str, Any]:
         options = super()._options()

@@ -18,7 +18,7 @@ from .._input.containers import is_sparse
 from .._input.options import as_choice, as_count, as_flag, as_number, as_seed
 from .._input.tables import as_table
 from .._types import Count, Data, Floats, Integers, RandomState
-from ._base import Adapter, weights_of
+from ._base import Adapter, weighted_total, weights_of
 
 _STARTS = {
     "kmeans": "kmeans",
@@ -116,17 +116,25 @@ class GaussianMixture(DensityMixin, Adapter):  # type: ignore[misc]
 
     def score(self, X: Data, y: Any = None, sample_weight: Any = None) -> float:
         """The weighted mean of `score_samples`."""
-        logs = np.asarray(self.score_samples(X))
-        return float(np.average(logs, weights=weights_of(sample_weight, logs)))
+        likelihood, mass = self._log_likelihood(X, sample_weight)
+        return likelihood / mass
 
     def bic(self, X: Data) -> float:
         """The Bayesian information criterion on `X`. Lower is better."""
-        logs = np.asarray(self.score_samples(X))
-        return float(self._count_parameters() * np.log(len(logs)) - 2 * logs.sum())
+        likelihood, n_rows = self._log_likelihood(X)
+        return float(self._count_parameters() * np.log(n_rows) - 2 * likelihood)
 
     def aic(self, X: Data) -> float:
         """Akaike's information criterion on `X`. Lower is better."""
-        return float(2 * self._count_parameters() - 2 * np.asarray(self.score_samples(X)).sum())
+        return 2 * self._count_parameters() - 2 * self._log_likelihood(X)[0]
+
+    def _log_likelihood(self, X: Data, sample_weight: Any = None) -> tuple[float, float]:
+        """That of all rows, and their weight."""
+        of_rows, X = self._fitted.score_samples, self._validated(X, reset=False)
+        likelihood, mass = weighted_total(of_rows, X, sample_weight).tolist()
+        if not mass:
+            raise ValueError("X has no row with a weight above zero")
+        return likelihood, mass
 
     def sample(self, n_samples: Count = 1) -> tuple[Floats, Integers]:
         """Random rows from the mixture, in the order of their components, and those components."""
