@@ -1,8 +1,10 @@
 """Which cells a Dask field is fitted on, and how its axes are read."""
 
+import tracemalloc
 import warnings
 
 import clusterfit as cf
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -33,6 +35,19 @@ def test_a_sample_stands_for_the_cells_that_count_whatever_the_blocks(monkeypatc
     )
     first, second = (cf.zone(da.from_array(field, size), 3, mask=mask) for size in (40, 150))
     assert first.loss == second.loss == pytest.approx(cf.zone(field, 3, mask=mask).loss, rel=0.05)
+
+
+def test_drawing_the_sample_holds_a_few_blocks(monkeypatch):
+    monkeypatch.setattr(lazy_sample, "_SAMPLED_CELLS", 2**15)
+    field = da.random.default_rng(0).random((2048, 2048, 3), chunks=(2048, 64, 3))
+    with dask.config.set(scheduler="synchronous"):
+        cf.zone(field[:50, :50], 2)
+        tracemalloc.start()
+        try:
+            cf.zone(field, 2)
+            assert tracemalloc.get_traced_memory()[1] < 5 * field.blocks[0, 0].nbytes
+        finally:
+            tracemalloc.stop()
 
 
 @pytest.mark.parametrize("include_self", [False, True])

@@ -20,8 +20,6 @@ from .lazy import lazy_floats, read_block
 
 #: Enough to place a medoid within about a hundredth of its zone's width.
 _SAMPLED_CELLS = 2**17
-#: The samples of this many blocks are in memory while they are merged.
-_MERGED_AT_ONCE = 3
 
 
 class FieldSample(NamedTuple):
@@ -39,7 +37,7 @@ class _Drawn(NamedTuple):
     #: The place of each in the flattened grid.
     positions: Integers
     values: Floats
-    weights: Floats
+    weights: Floats | None
 
 
 def sample_cells(field: Data, components: Components, sample_weight: Any, seed: int) -> FieldSample:
@@ -57,15 +55,15 @@ def sample_cells(field: Data, components: Components, sample_weight: Any, seed: 
         own_weights = None if weights is None else weights[index]
         parts.append(delayed(_Drawer(components, grid, corner, seed).draw)(block, own_weights))
     while len(parts) > 1:
-        firsts = range(0, len(parts), _MERGED_AT_ONCE)
-        parts = [delayed(_merged)(seed, *parts[at : at + _MERGED_AT_ONCE]) for at in firsts]
+        # In pairs, so that only one sample waits in memory at each level of the tree.
+        parts = [delayed(_merged)(seed, *parts[at : at + 2]) for at in range(0, len(parts), 2)]
     drawn = parts[0].compute()
 
     order = np.argsort(drawn.positions)
     places = np.column_stack(np.unravel_index(drawn.positions[order], grid))
     values = drawn.values[order].reshape(-1, *components.shape)
     cells = Cells.read(values, components, locate=lambda row: tuple(places[row]))
-    kept_weights = None if weights is None else drawn.weights[order]
+    kept_weights = None if drawn.weights is None else drawn.weights[order]
     return FieldSample(cells, places, kept_weights, drawn.n_cells / max(len(order), 1))
 
 
@@ -91,26 +89,42 @@ class _Drawer(NamedTuple):
     def draw(self, block: Floats, given_weights: Floats | None) -> _Drawn:
         mask = None if given_weights is None else given_weights != 0
         cells = read_block(block, self.components, self.corner, mask)
-        weights = cells.weights(given_weights)
-        axes = zip(cells.inside.nonzero(), self.corner, strict=True)
-        positions = np.ravel_multi_index([axis + start for axis, start in axes], self.grid)
-        weights = np.ones(len(positions)) if weights is None else weights
-        return _merged(self.seed, _Drawn(len(positions), positions, cells.values, weights))
+        axes = zip(self.corner, cells.inside.shape, strict=True)
+        places = np.ix_(*[np.arange(start, start + size) for start, size in axes])
+        positions = np.ravel_multi_index(places, self.grid)[cells.inside]
+        drawn = _Drawn(len(positions), positions, cells.values, cells.weights(given_weights))
+        return _merged(self.seed, drawn)
 
 
 def _merged(seed: int, *parts: _Drawn) -> _Drawn:
-    counts, *columns = zip(*parts, strict=True)
-    # A single part is a whole block, which is not copied.
-    positions, values, weights = parts[0][1:] if len(parts) == 1 else map(np.concatenate, columns)
-    if len(positions) > _SAMPLED_CELLS:
-        kept = np.argpartition(_keys(positions, seed), _SAMPLED_CELLS)[:_SAMPLED_CELLS]
-        positions, values, weights = positions[kept], values[kept], weights[kept]
-    return _Drawn(sum(counts), positions, values, weights)
+    counts, positions, values, weights = zip(*parts, strict=True)
+    keys = [_keys(own, seed) for own in positions]
+    highest = _highest_kept(np.concatenate(keys))
+    kept = [np.flatnonzero(own <= highest) for own in keys]
+    del keys
+
+    def joined(columns: tuple[Any, ...]) -> Any:
+        """The cells are chosen first, so that no part is copied whole."""
+        return np.concatenate([own.take(rows, 0) for own, rows in zip(columns, kept, strict=True)])
+
+    own_weights = None if weights[0] is None else joined(weights)
+    return _Drawn(sum(counts), joined(positions), joined(values), own_weights)
+
+
+def _highest_kept(keys: NDArray[np.uint64]) -> Any:
+    """It reorders `keys`."""
+    if len(keys) <= _SAMPLED_CELLS:
+        return keys.max(initial=0)
+    keys.partition(_SAMPLED_CELLS - 1)
+    return keys[_SAMPLED_CELLS - 1]
 
 
 def _keys(positions: Integers, seed: int) -> NDArray[np.uint64]:
     """The outputs of the generator SplitMix64 at these positions. No two are equal."""
-    keys = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seed)
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(keys ^ (keys >> np.uint64(31)))
+    keys = positions.astype(np.uint64)
+    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys += np.uint64(seed)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    return keys
