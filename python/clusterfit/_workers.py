@@ -43,6 +43,23 @@ def side_by_side(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> 
     return [function(task) for task in tasks]
 
 
+@contextmanager
+def meanwhile(function: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
+    """Runs a short call that has use for one thread only, while the caller goes on.
+
+    It yields a function that waits for the outcome. With one thread, that makes the call itself.
+    """
+    if core.get_num_threads() == 1:
+        yield function
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1, initializer=core.limit_own_threads, initargs=(1,)) as pool:
+        with suppress(RuntimeError):
+            function = pool.submit(function).result
+        yield function
+
+
 @dataclass(frozen=True)
 class Workers:
     executor: Executor | None

@@ -1,10 +1,12 @@
 """Large calls are split into many tasks, and that changes no result."""
 
+import threading
+
 import clusterfit as cf
 import numpy as np
 import pytest
 from cases import threads
-from clusterfit._workers import side_by_side
+from clusterfit._workers import meanwhile, side_by_side
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -39,3 +41,15 @@ def test_tasks_side_by_side_keep_their_order_and_the_limit_on_threads():
         found = side_by_side(lambda task: (task, cf.get_num_threads()), range(20))
         assert found == [(task, 1) for task in range(20)]
         assert side_by_side(lambda _: cf.get_num_threads(), range(2)) == [3, 3]
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_a_call_in_the_meantime_takes_one_thread_if_there_is_another(n_threads):
+    def where():
+        return threading.current_thread() is threading.main_thread(), cf.get_num_threads()
+
+    with threads(n_threads):
+        with meanwhile(where) as outcome:
+            assert outcome() == (n_threads == 1, 1)
+        with meanwhile(lambda: 1 / 0) as outcome, pytest.raises(ZeroDivisionError):
+            outcome()

@@ -31,12 +31,11 @@ def _far_cells(data: Dataset, weights: Floats | None) -> Booleans:
     Unlike the components, that distance follows the metric and not the axes.
     """
     distances = from_center(data, weights, np.random.default_rng(0))
-    if data.kind.metric.geometry == "squared":
-        np.sqrt(distances, out=distances)
+    power = 2 if data.kind.metric.geometry == "squared" else 1
     # Only a group that the vote can see has a claim to a zone.
     seen = np.sort(distances[_voting_cells(data, weights)])
-    _, (limit,) = find_limits(seen[:, None])
-    far: Booleans = distances > max(limit, seen[-1 - _most_far(len(seen))])
+    _, (limit,) = find_limits(seen[:, None] ** (1 / power))
+    far: Booleans = distances > max(limit**power, seen[-1 - _most_far(len(seen))])
     return far
 
 

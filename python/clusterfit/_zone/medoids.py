@@ -13,7 +13,7 @@ from .._data import Dataset
 from .._errors import TooFewDistinctError
 from .._input.options import as_seed
 from .._types import Floats, Integers
-from .._workers import side_by_side
+from .._workers import meanwhile, side_by_side
 from .sampling import Coresets, Sample
 
 #: On a measured field one start in ten reaches the best optimum, so 32 rarely all miss it.
@@ -83,19 +83,20 @@ def _near_best_means(
         fits = [fit_kmeans(data, n_zones, n_init=n_starts, weights=weights, seed=as_seed(random))]
     else:
         coresets = Coresets(data, weights, random)
-        judge = coresets.draw(max(_JUDGING_CELLS, size))
-        small = Coresets(judge.data, judge.weights, random)
-        starts = [(small.draw(size), as_seed(random)) for _ in range(n_starts)]
-        fits = side_by_side(
-            lambda start: _lloyd(start[0], n_zones, "k-means++", _START_ITERATIONS, start[1]),
-            starts,
-        )
-        fits = _compete(fits, judge, _ROUNDS)
-        if judge.data is not data:
-            judge = coresets.draw(max(_FINAL_CELLS, size))
-            fits = _compete(fits, judge, _FINAL_ROUNDS)
+        with meanwhile(partial(coresets.draw, max(_FINAL_CELLS, size), as_seed(random))) as final:
+            judge = coresets.draw(max(_JUDGING_CELLS, size), as_seed(random))
+            start = partial(_start, Coresets(judge.data, judge.weights, random), size, n_zones)
+            fits = side_by_side(start, [as_seed(random) for _ in range(n_starts)])
+            fits = _compete(fits, judge, _ROUNDS)
+            if judge.data is not data:
+                judge = final()
+                fits = _compete(fits, judge, _FINAL_ROUNDS)
     rows = np.arange(len(judge.rows)) if judge.weights is None else np.flatnonzero(judge.weights)
     return judge.rows[rows[judge.data.keep(rows).label(fits[0].centers)]]
+
+
+def _start(coresets: Coresets, size: int, n_zones: int, seed: int) -> KMeansResult:
+    return _lloyd(coresets.draw(size, seed), n_zones, "k-means++", _START_ITERATIONS, seed)
 
 
 def _compete(

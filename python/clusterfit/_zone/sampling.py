@@ -50,7 +50,7 @@ class Coresets:
     """
 
     def __init__(self, data: Dataset, weights: Floats | None, random: np.random.Generator) -> None:
-        self._data, self._random = data, random
+        self._data = data
         self._weights = None if weights is None else weights / weights.max()
         # Half of the chances go by weight, and half by each cell's share of the loss.
         self._rates = from_center(data, weights, random)
@@ -58,9 +58,10 @@ class Coresets:
         chances = self._rates if self._weights is None else self._rates * self._weights
         self._reached = np.cumsum(chances)
 
-    def draw(self, size: int) -> Sample:
+    def draw(self, size: int, seed: int) -> Sample:
         """All cells, if a sample of `size` would save little."""
         if self._data.n_rows <= 2 * size:
             return Sample(np.arange(self._data.n_rows), self._data, self._weights)
-        rows, hits = np.unique(draw(self._reached, size, self._random), return_counts=True)
+        drawn = draw(self._reached, size, np.random.default_rng(seed))
+        rows, hits = np.unique(drawn, return_counts=True)
         return Sample(rows, self._data.take(rows), hits / self._rates[rows])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._input.options import as_count, as_counts, as_flag, as_seed
 from .._novelty import keep_members
 from .._types import Booleans, Count, Data, Floats, Integers, MetricLike, RandomState, Scale
 from .._vote import VoteResult
+from .._workers import meanwhile
 from .cells import Cells, aligned, as_mask, on_grid
 from .components import Components
 from .connected import check_metric, connected_zones, medoids_of
@@ -204,13 +206,14 @@ def _zone_cells(
         data.keep(fit.medoids),
         np.argsort(order),
         request.min_region,
-        keep_members(data, fit.labels, weights),
+        None,
         request.mesh,
     )
-    labels = model.numbers[fit.labels]
+    labels = fitted = model.numbers.take(fit.labels)
     del fit
     zones = cells.spread(labels, -1)
     if request.min_region > 1:
+        zones = zones.copy()
         rows, added = model.join_small_pieces(zones, cells)
         # Under huge weights the loss is infinite, as that of the fit is.
         with np.errstate(over="ignore"):
@@ -218,12 +221,14 @@ def _zone_cells(
         labels = zones[cells.inside]
         if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise ValueError(f"min_region={request.min_region} leaves one zone; pass a smaller one")
-    found = core.silhouette(
-        data.source,
-        labels.astype(np.int64, copy=False),
-        include_self=request.include_self,
-        weights=weights,
-    )
+    with meanwhile(partial(keep_members, data, fitted, weights)) as members:
+        found = core.silhouette(
+            data.source,
+            labels.astype(np.int64, copy=False),
+            include_self=request.include_self,
+            weights=weights,
+        )
+        model = replace(model, novelty=members())
     result = ZoneResult(
         labels=zones,
         silhouette=cells.spread(found["values"], np.nan),
