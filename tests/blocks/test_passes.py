@@ -2,6 +2,7 @@
 
 import pickle
 import signal
+import sys
 import threading
 import time
 import tracemalloc
@@ -153,6 +154,7 @@ def watched(monkeypatch):
 
 @pytest.mark.usefixtures("watched")
 def test_progress_is_shown(capsys):
+    # The sleeps outlast the tenth of a second between two drawings, on any machine.
     slow = chunked(X[:2100]).map_blocks(lambda chunk: time.sleep(0.06) or chunk, meta=X[:0])
     cf.calinski_harabasz_score(slow, LABELS[:2100])
     assert "calinski_harabasz_score, pass 1" in capsys.readouterr().err
@@ -172,12 +174,21 @@ def client():
 
 #: The workers of the cluster are threads of this process, and so share these with the tests.
 STARTED, RESUMED = threading.Event(), threading.Event()
+#: Seconds. A test that passes waits only for what it needs, so this can suit the slowest machine.
+PATIENCE = 300
+
+
+def comes_true(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (is_true := condition()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return is_true
 
 
 def held_up(chunk, block_id=None):
     if block_id[0] == 4:
         STARTED.set()
-        RESUMED.wait(20)
+        RESUMED.wait(2 * PATIENCE)
     return chunk
 
 
@@ -188,11 +199,12 @@ def test_a_lost_worker_changes_nothing(client, is_watched, monkeypatch):
         expected = cf.kmeans(chunked(X), 3)
 
     def lose_a_worker():
-        STARTED.wait(20)
-        busy = max(client.processing().items(), key=lambda item: len(item[1]))[0]
-        scheduler = client.cluster.scheduler
-        client.sync(scheduler.remove_worker, busy, stimulus_id="lost")
-        RESUMED.set()
+        try:
+            STARTED.wait(PATIENCE)
+            busy = max(client.processing().items(), key=lambda item: len(item[1]))[0]
+            client.sync(client.cluster.scheduler.remove_worker, busy, stimulus_id="lost")
+        finally:
+            RESUMED.set()
 
     STARTED.clear(), RESUMED.clear()
     thread = threading.Thread(target=lose_a_worker)
@@ -209,18 +221,21 @@ def test_an_interrupt_cancels_the_tasks(client, is_watched, monkeypatch):
     monkeypatch.setattr(_progress, "_is_watched", lambda: is_watched)
     STARTED.clear(), RESUMED.clear()
     main = threading.main_thread().ident
-    threading.Thread(
-        target=lambda: STARTED.wait(20) and signal.pthread_kill(main, signal.SIGINT)
-    ).start()
+
+    def is_waiting():
+        """On a busy machine, a worker can start before the caller has its futures."""
+        return STARTED.is_set() and sys._current_frames()[main].f_code.co_name == "wait"
+
+    def interrupt():
+        if comes_true(is_waiting):
+            signal.pthread_kill(main, signal.SIGINT)
+
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt, daemon=True).start()
     try:
         with pytest.raises(KeyboardInterrupt) as _kept_as_by_a_notebook:
             cf.kmeans(chunked(X).map_blocks(held_up, meta=X[:0]), 3)
-        for _ in range(500):
-            if not client.cluster.scheduler.tasks:
-                break
-            time.sleep(0.01)
-        assert not client.cluster.scheduler.tasks
+        assert comes_true(lambda: not client.cluster.scheduler.tasks)
     finally:
         signal.signal(signal.SIGINT, handler)
         RESUMED.set()

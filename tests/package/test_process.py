@@ -33,7 +33,8 @@ def run(script, prelude=PRELUDE, **variables):
         env=environment | variables,
         capture_output=True,
         text=True,
-        timeout=180,
+        # This only ends a hang, so it is far beyond what a slow or busy machine needs.
+        timeout=1200,
         check=False,
     )
     assert done.returncode == 0, done.stderr
@@ -55,7 +56,7 @@ def test_a_forked_child_computes(busy):
         statuses = set()
         for _ in range(30):
             if (child := os.fork()) == 0:
-                signal.alarm(60)
+                signal.alarm(600)
                 os._exit(int(cf.silhouette_score(X, labels) != expected))
             statuses.add(os.waitpid(child, 0)[1])
         stop.set()
@@ -65,7 +66,7 @@ def test_a_forked_child_computes(busy):
     assert run(script) == "{0} True"
 
 
-#: Each would take minutes or hours.
+#: Most would take minutes or hours. One that ends before its signal is made again.
 LONG_CALLS = {
     "distances": "cf.pairwise_distances(wide[:6000], **slow)",
     "separation": "cf.separation(big, np.arange(len(big)) % 2000)",
@@ -104,18 +105,26 @@ LONG_CALLS = {
 @posix
 @pytest.mark.parametrize("n_threads", [1, 2])
 def test_ctrl_c_stops_every_long_call_and_the_next_one_works(n_threads):
-    # The signal comes from another Python thread, which only runs if the GIL is released.
+    # The signal comes from another Python thread, which only runs if the GIL is released. Both it
+    # and the limit, which ends the process, go by processor time, so other work has no say.
     script = f"""
+        import tqdm, clusterfit._methods
         signal.signal(signal.SIGINT, signal.default_int_handler)
         cf.set_num_threads({n_threads})
         (big, groups), (wide, _) = data(600_000, 24), data(6000, 500)
         expected = cf.dunn_score(X, labels)
-        for name, call in {LONG_CALLS}.items():
-            signal.alarm(20)
-            threading.Timer(0.25, os.kill, (os.getpid(), signal.SIGINT)).start()
+        def interrupt(when):
+            while time.process_time() < when:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+        for name, code in {LONG_CALLS}.items():
             print(name, file=sys.stderr)
+            call, when = eval("lambda: " + code), time.process_time() + 0.25 * {n_threads}
+            signal.setitimer(signal.ITIMER_PROF, 20 * {n_threads})
             try:
-                eval("lambda: " + call)()
+                threading.Thread(target=interrupt, args=(when,)).start()
+                while True:
+                    call()
             except KeyboardInterrupt:
                 print(name, cf.dunn_score(X, labels) == expected)
     """
@@ -178,15 +187,20 @@ def test_limits_decide_how_many_threads_are_started():
     script = """
         from pathlib import Path
         from threadpoolctl import threadpool_limits
+        tasks = Path("/proc/self/task")
+        own = Path("/proc/self/comm").read_text()
+        def names():
+            return [path.read_text() for path in tasks.glob("*/comm")]
+        n_unnamed = names().count(own)
         def workers():
             cf.silhouette_score(X, labels)
-            names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
-            return sum(name.startswith("clusterfit") for name in names)
+            # A new thread has the name of the process until it first runs.
+            while names().count(own) > n_unnamed:
+                time.sleep(0.01)
+            return sum(name.startswith("clusterfit") for name in names())
         cf.set_num_threads(3)
         with threadpool_limits(1):
             print(cf.get_num_threads(), workers())
-        cf.silhouette_score(X, labels)
-        time.sleep(0.5)
         print(cf.get_num_threads(), workers())
     """
     assert run(script).splitlines() == ["1 0", "3 3"]
