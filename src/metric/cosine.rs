@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::formula::{About, Columns, Formula, Geometry, Options, Prepared, Shared, Unit};
 use super::kernel::{Job, Unpacked};
-use super::normalise::normalised;
+use super::normalise::{fill_normalised, normalised};
 use super::sqeuclidean::Squared;
 use super::table::Table;
 use crate::{Exec, Real, Result, Scale};
@@ -24,7 +24,7 @@ impl<T: Real> Formula<T> for Cosine {
     }
 
     fn fill_unpacked(&self, job: Unpacked<T>, exec: &Exec) -> bool {
-        Squared.fill_unpacked(job, exec)
+        fill_normalised(job, false, exec)
     }
 
     fn geometry(&self) -> Geometry {

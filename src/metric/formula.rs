@@ -84,7 +84,7 @@ pub(crate) trait Formula<T: Real>: Send + Sync {
     /// Computes one tile from prepared rows.
     fn fill(&self, job: Job<T>, exec: &Exec);
 
-    /// Computes the same values from one row to rows that are not packed, if it has a way to.
+    /// Computes the same values from one row to rows that are not even prepared, if it has a way to.
     #[cfg_attr(not(feature = "python"), allow(dead_code))]
     fn fill_unpacked(&self, _job: Unpacked<T>, _exec: &Exec) -> bool {
         false

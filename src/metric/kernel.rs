@@ -10,7 +10,7 @@ use crate::real::{Lanes, load, splat, store, vectors};
 use crate::real::{STRIP, padded};
 use crate::runtime::pages::Pages;
 use crate::transpose::{MAX_LANES, transpose, transposed};
-use crate::{Exec, Real, Result};
+use crate::{Exec, Matrix, Real, Result};
 
 /// From so many features on, the loop over them outweighs all else that a pair costs.
 pub(crate) const LONG_ROW: usize = 48;
@@ -193,14 +193,14 @@ impl<T: Real> Job<'_, '_, T> {
     }
 }
 
-/// The operands and the destination of the dissimilarities from one row to others, which are read
-/// once and so are not worth packing.
-pub(crate) struct Unpacked<'a, T> {
+/// The operands and the destination of the dissimilarities from one prepared row to others, which
+/// are read once and so are not worth preparing or packing.
+pub(crate) struct Unpacked<'a, T, U = T> {
     pub row: &'a [T],
-    /// Row-major.
-    pub others: &'a [T],
-    /// What will be read next, which is fetched meanwhile.
-    pub coming: &'a [u8],
+    /// As the caller gave them.
+    pub others: Matrix<'a, U>,
+    /// Where the rows start that will be read next, which are fetched meanwhile.
+    pub coming: &'a [U],
     /// It has room for whole strips.
     pub distances: &'a mut [T],
 }
@@ -209,30 +209,51 @@ impl<T: Real> Unpacked<'_, T> {
     /// Transposes squares of values in registers, and takes the steps of [`Job::fold`] in the same
     /// order. Returns `false` if the rows do not fill a square.
     #[inline(always)]
-    pub fn fold<S: Simd, F: Fold>(&mut self, simd: S, formula: F) -> bool {
+    pub fn fold<S: Simd>(&mut self, simd: S, formula: impl Fold) -> bool {
+        self.fold_converted(simd, formula, |_| Some(|values| values))
+    }
+
+    /// The same for rows that need converting. Given as many rows as there are lanes, `converter`
+    /// returns what converts one feature of them all, or `None` to give up.
+    #[inline(always)]
+    pub fn fold_converted<S: Simd, F: Fold, C: Fn(Lanes<T, S>) -> Lanes<T, S>>(
+        &mut self,
+        simd: S,
+        formula: F,
+        converter: impl Fn(&[T]) -> Option<C>,
+    ) -> bool {
         let (lanes, n_features) = (Lanes::<T, S>::LEN, self.row.len());
-        let (count, zero, mut fetched) = (self.others.len() / n_features, splat(simd, T::ZERO), 0);
-        let coming = self.coming;
+        let (count, mut fetched) = (self.others.n_rows(), 0);
         if n_features < lanes || count < lanes {
             return false;
         }
         // At the edges, the last squares overlap those before.
         for first in (0..count).step_by(lanes).map(|first| first.min(count - lanes)) {
-            let (rows, mut total) =
-                (&self.others[first * n_features..][..lanes * n_features], zero);
+            let rows = &self.others.values[first * n_features..][..lanes * n_features];
+            let Some(convert) = &converter(rows) else { return false };
+            let mut total = splat(simd, T::ZERO);
             for start in (0..n_features / lanes).map(|square| square * lanes) {
-                for line in 0..(lanes * lanes * size_of::<T>()).div_ceil(CACHE_LINE) {
-                    prefetch(coming, fetched + line * CACHE_LINE);
-                }
-                fetched += lanes * lanes * size_of::<T>();
-                total = self.steps::<S, F>(simd, total, rows, start, 0);
+                self.fetch(&mut fetched, lanes * lanes);
+                total = self.steps::<S, F>(simd, total, rows, convert, start, 0);
             }
             if let rest @ 1.. = n_features % lanes {
-                total = self.steps::<S, F>(simd, total, rows, n_features - lanes, lanes - rest);
+                self.fetch(&mut fetched, lanes * rest);
+                let start = n_features - lanes;
+                total = self.steps::<S, F>(simd, total, rows, convert, start, lanes - rest);
             }
             store::<T, S>(formula.finish(total), self.distances, first);
         }
         true
+    }
+
+    /// Asks for `count` more of the coming values.
+    #[inline(always)]
+    fn fetch(&self, fetched: &mut usize, count: usize) {
+        let line = CACHE_LINE / size_of::<T>();
+        for number in 0..count.div_ceil(line) {
+            prefetch(self.coming, *fetched + number * line);
+        }
+        *fetched += count;
     }
 
     /// The steps of the square of `rows` from the feature `start` on, but for its first `n_done`.
@@ -243,6 +264,7 @@ impl<T: Real> Unpacked<'_, T> {
         simd: S,
         mut total: Lanes<T, S>,
         rows: &[T],
+        convert: &impl Fn(Lanes<T, S>) -> Lanes<T, S>,
         start: usize,
         n_done: usize,
     ) -> Lanes<T, S> {
@@ -253,7 +275,7 @@ impl<T: Real> Unpacked<'_, T> {
         let (square, row) = (transposed::<T, S>(square), &self.row[start..][..lanes]);
         for feature in 0..lanes {
             if feature >= n_done {
-                total = F::step(total, splat(simd, row[feature]), square[feature]);
+                total = F::step(total, splat(simd, row[feature]), convert(square[feature]));
             }
         }
         total

@@ -49,8 +49,7 @@ pub fn byte_distances(
     let matrix = out.as_slice_mut()?;
     run(values.py(), |exec| {
         let metric = ByteMetric::new(metric, cell, n_columns)?;
-        let (tables, formula) = ([x, y.unwrap_or(x)], &metric.formula);
-        if fill_lopsided(tables, formula, &|table| metric.prepare(table, exec), matrix, exec)? {
+        if fill_lopsided([x, y.unwrap_or(x)], &metric, matrix, exec)? {
             return Ok(());
         }
         fill_between(&encoded(x, y, &metric, exec)?, x.n_rows(), matrix, exec)

@@ -119,7 +119,7 @@ fn fill<T: Real + Element>(
     let ((x, y), matrix) = (matrices(&values, &others, n_columns)?, out.as_slice_mut()?);
     run(values.py(), |exec| {
         let (tables, formula) = ([x, y.unwrap_or(x)], metric.formula()?);
-        if fill_lopsided(tables, &formula, &|table| formula.prepare(table, exec), matrix, exec)? {
+        if fill_lopsided(tables, &formula, matrix, exec)? {
             return Ok(());
         }
         let points = Points::prepare(x, y, formula, Purpose::Distances, exec)?;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::pairwise::copy_scaled;
 use super::tile::{WIDTH, sweep};
 use crate::matrix::blocks;
+use crate::metric::bytes::ByteMetric;
 use crate::metric::formula::{Geometry, Prepared, Shared, Unit};
 use crate::metric::kernel::{Packed, Unpacked};
 use crate::metric::table::Table;
@@ -29,17 +30,51 @@ const FEW_COLUMNS: usize = STRIP / 2;
 /// The other side must be so many times as long.
 const LEAST_RATIO: usize = STRIP;
 
-/// Checks and converts rows whose cells are of the type `U`.
-pub(crate) type Preparer<'p, U, T> =
-    dyn for<'a> Fn(Table<'a, U>) -> Result<Prepared<'a, T>> + Sync + 'p;
+/// How a metric reads rows whose cells are of the type `U`.
+pub(crate) trait Reader<U, T: Real>: Sync {
+    fn formula(&self) -> &Shared<T>;
+
+    /// Checks and converts rows.
+    fn prepare<'a>(&self, table: Table<'a, U>, exec: &Exec) -> Result<Prepared<'a, T>>;
+
+    /// Does the job if it has a way to.
+    fn fill_unpacked(&self, job: Unpacked<T, U>, exec: &Exec) -> bool;
+}
+
+impl<T: Real> Reader<T, T> for Shared<T> {
+    fn formula(&self) -> &Self {
+        self
+    }
+
+    fn prepare<'a>(&self, table: Table<'a, T>, exec: &Exec) -> Result<Prepared<'a, T>> {
+        (**self).prepare(table, exec)
+    }
+
+    fn fill_unpacked(&self, job: Unpacked<T>, exec: &Exec) -> bool {
+        (**self).fill_unpacked(job, exec)
+    }
+}
+
+impl Reader<u8, f64> for ByteMetric {
+    fn formula(&self) -> &Shared<f64> {
+        &self.formula
+    }
+
+    fn prepare<'a>(&self, table: Table<'a, u8>, exec: &Exec) -> Result<Prepared<'a, f64>> {
+        self.prepare(table, exec)
+    }
+
+    fn fill_unpacked(&self, job: Unpacked<f64, u8>, exec: &Exec) -> bool {
+        self.fill_unpacked(job, exec)
+    }
+}
 
 /// Writes the distances from the rows of `x` to those of `y` into the row-major `matrix`. Returns
 /// `false` if neither table is short, or if they need more care: a fault is named, and extreme
 /// values are dealt with, by a source of all rows.
-pub(crate) fn fill_lopsided<U: bytemuck::Pod + Sync, T: Real>(
+pub(crate) fn fill_lopsided<U: Copy + Sync, T: Real>(
     [x, y]: [Matrix<U>; 2],
-    formula: &Shared<T>,
-    prepare: &Preparer<U, T>,
+    reader: &dyn Reader<U, T>,
     matrix: &mut [T],
     exec: &Exec,
 ) -> Result<bool> {
@@ -51,9 +86,9 @@ pub(crate) fn fill_lopsided<U: bytemuck::Pod + Sync, T: Real>(
     if few.n_rows() > most || many.n_rows() < LEAST_RATIO * few.n_rows() {
         return Ok(false);
     }
-    let filled = prepare(Table { name: "X", matrix: few }).and_then(|few| {
-        let few = &Points::derived(few.values, few.n_features, formula.clone());
-        Pass { few, many, prepare, few_are_rows, exec }.fill(matrix)
+    let filled = reader.prepare(Table { name: "X", matrix: few }, exec).and_then(|few| {
+        let few = &Points::derived(few.values, few.n_features, reader.formula().clone());
+        Pass { few, many, reader, few_are_rows, exec }.fill(matrix)
     });
     match filled {
         Err(Error::Cancelled | Error::OutOfMemory(_)) | Ok(_) => filled,
@@ -64,12 +99,12 @@ pub(crate) fn fill_lopsided<U: bytemuck::Pod + Sync, T: Real>(
 struct Pass<'a, U, T: Real> {
     few: &'a Points<'a, T>,
     many: Matrix<'a, U>,
-    prepare: &'a Preparer<'a, U, T>,
+    reader: &'a dyn Reader<U, T>,
     few_are_rows: bool,
     exec: &'a Exec<'a>,
 }
 
-impl<U: bytemuck::Pod + Sync, T: Real> Pass<'_, U, T> {
+impl<U: Copy + Sync, T: Real> Pass<'_, U, T> {
     fn fill(&self, matrix: &mut [T]) -> Result<bool> {
         let (n_few, n_many) = (self.few.n_objects(), self.many.n_rows());
         let block = padded(BLOCK_BYTES.div_ceil(self.many.n_columns * size_of::<U>())).min(WIDTH);
@@ -93,20 +128,18 @@ impl<U: bytemuck::Pod + Sync, T: Real> Pass<'_, U, T> {
     /// Writes the distances of some `rows` of the many, from position `first` of a task's `runs` on.
     fn fill_block(&self, rows: Range<usize>, first: usize, runs: &mut [&mut [T]]) -> Result<()> {
         let (few, exec, count, n_few) = (self.few, self.exec, rows.len(), self.few.n_objects());
-        let (block, unit) = ((self.prepare)(self.table(rows.clone()))?, few.unit());
+        let (table, unit, mut found) = (self.table(rows.clone()), few.unit(), [T::ZERO; WIDTH]);
+        let coming = &table.matrix.values[MAX_LANES.min(count) * self.many.n_columns..];
+        let job = Unpacked { row: few.row(0), others: table.matrix, coming, distances: &mut found };
+        if n_few == 1 && self.reader.fill_unpacked(job, exec) {
+            copy_scaled(&found[..count], unit, &mut runs[0][first..][..count], exec);
+            return Ok(());
+        }
+        let block = self.reader.prepare(table, exec)?;
         let (others, n_features) = (&*block.values, block.n_features);
         // A sum is NaN if any term is, but a maximum need not be.
         if self.needs_unit() && !few.is_straight() && few.geometry() != Geometry::Manhattan {
             Table { name: "X", matrix: Matrix::new(others, n_features)? }.check_finite(exec)?;
-        }
-        let mut found = [T::ZERO; WIDTH];
-        // Rows that needed no preparing are still in memory, and then the next few are most urgent.
-        let next = rows.start + if self.needs_unit() { MAX_LANES.min(count) } else { count };
-        let coming = bytemuck::cast_slice(self.table(next..next + count).matrix.values);
-        let job = Unpacked { row: few.row(0), others, coming, distances: &mut found };
-        if n_few == 1 && few.formula.fill_unpacked(job, exec) {
-            copy_scaled(&found[..count], unit, &mut runs[0][first..][..count], exec);
-            return Ok(());
         }
         let point = |row| &others[row * n_features..][..n_features];
         let panel = PointPanel { rows: few, packed: Packed::new(count, n_features, point, exec)? };
@@ -143,7 +176,8 @@ impl<U: bytemuck::Pod + Sync, T: Real> Pass<'_, U, T> {
     /// Whether no square can have overflowed or vanished, judging by the `largest` distance.
     fn is_in_range(&self, largest: f64) -> Result<bool> {
         let Unit::Power(power) = self.few.formula.unit() else { return Ok(true) };
-        let (few, some) = (&self.few.tables[0], (self.prepare)(self.table(0..STRIP))?.values);
+        let (few, some) =
+            (&self.few.tables[0], self.reader.prepare(self.table(0..STRIP), self.exec)?.values);
         let [few, some] = [few, &some].map(|values| Table {
             name: "X",
             matrix: Matrix { values, n_columns: self.few.n_features },

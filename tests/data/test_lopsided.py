@@ -49,3 +49,14 @@ def test_tiny_distances_survive_beside_ordinary_ones():
     expected = cf.pairwise_distances(X[:1], X)[0, :-1] * 1e-200
     X[:-1] *= 1e-200
     assert_allclose(cf.pairwise_distances(X[:1], X)[0, :-1], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("exponents", [(0, 1), (-20, 20), (-135, 120)])
+def test_multiples_of_a_row_have_no_angle_at_any_length(exponents, level):
+    random = np.random.default_rng(0)
+    factors = random.integers(1, 12, (300, 1)) * 2.0 ** random.integers(*exponents, (300, 1))
+    X = (factors * random.integers(-9, 10, 37)).astype(np.float32)
+    with simd(level):
+        assert not cf.pairwise_distances(X[:1], X, "cosine").any()
+        assert not cf.pairwise_distances(X, metric="cosine").any()

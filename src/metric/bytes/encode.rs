@@ -2,6 +2,7 @@
 
 use fearless_simd::{dispatch, i32x16, prelude::*, u8x64, u32x16};
 
+use crate::matrix::blocks;
 use crate::metric::formula::Prepared;
 use crate::metric::table::Table;
 use crate::metric::words::add_word_products;
@@ -15,7 +16,9 @@ pub(super) const AS_ROW: usize = 1;
 pub(super) const AS_COLUMN: usize = 2;
 /// Flipping this bit turns an unsigned byte into a signed one that is 128 less, and back.
 pub(super) const SIGN: u8 = 0x80;
-const VECTOR: usize = 64;
+pub(super) const VECTOR: usize = 64;
+/// The rows whose sums fill a vector.
+pub(super) const HALF_STRIP: usize = 16;
 /// Encoding waits for memory, so it asks for the bytes that lie so far on.
 const AHEAD: usize = 4096;
 
@@ -39,13 +42,9 @@ impl Encoding {
             (memory::zeroed(table.matrix.n_rows() * width)?, table.rows_per_task());
         let tasks = values.chunks(height * n_columns).zip(words.chunks_mut(height * width));
         exec.for_each(values.len() * 2, tasks, |(values, words)| {
-            dispatch!(exec.level, simd => {
-                for (row, words) in values.chunks_exact(n_columns).zip(words.chunks_exact_mut(width)) {
-                    match self {
-                        Self::Bits => to_bits(simd, row, words),
-                        Self::Bytes { signed } => to_bytes(simd, row, signed, words),
-                    }
-                }
+            dispatch!(exec.level, simd => match self {
+                Self::Bits => to_bits(simd, values, n_columns, words, width),
+                Self::Bytes { signed } => to_bytes(simd, values, n_columns, signed, words, width),
             });
             Ok(())
         })?;
@@ -53,59 +52,168 @@ impl Encoding {
     }
 }
 
-/// The values at the end of a row, and then `filler` up to a whole vector.
+/// The first `count` of `values` with the bits of `flip` turned over, and zeros up to a whole vector.
+/// Reading on into the next row is much faster than copying the end of this one.
 #[inline(always)]
-fn padded<S: Simd>(simd: S, rest: &[u8], filler: u8) -> u8x64<S> {
-    let mut values = [filler; VECTOR];
+pub(super) fn vector_at<S: Simd>(simd: S, values: &[u8], count: usize, flip: u8) -> u8x64<S> {
+    let found = match values.first_chunk::<VECTOR>() {
+        Some(values) => u8x64::from_slice(simd, values),
+        None => u8x64::from_slice(simd, &padded(values)),
+    };
+    let places = u8x64::from_slice(simd, &std::array::from_fn::<_, VECTOR, _>(|place| place as u8));
+    places.simd_lt(count as u8).select(found ^ flip, u8x64::splat(simd, 0))
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; VECTOR] {
+    let mut values = [0; VECTOR];
     values[..rest.len()].copy_from_slice(rest);
-    u8x64::from_slice(simd, &values)
+    values
 }
 
+/// Hands `visit` each vector of the row with which `values` begin, and its number.
 #[inline(always)]
-fn to_bits<S: Simd>(simd: S, row: &[u8], words: &mut [f64]) {
-    let ((vectors, rest), mut count) = (row.as_chunks::<VECTOR>(), 0);
-    for (number, word) in words[SQUARE + 1..].iter_mut().enumerate() {
-        let values = match vectors.get(number) {
-            Some(values) => u8x64::from_slice(simd, values),
-            None => padded(simd, rest, 0),
-        };
-        memory::prefetch(row, number * VECTOR + AHEAD);
-        let bits = values.simd_ne(0).to_bitmask();
-        (*word, count) = (f64::from_bits(bits), count + u64::from(bits.count_ones()));
-    }
-    words[SQUARE] = count as f64;
-}
-
-#[inline(always)]
-fn to_bytes<S: Simd>(simd: S, row: &[u8], signed: bool, words: &mut [f64]) {
-    let (header, bytes) = words.split_at_mut(AS_COLUMN + 1);
-    let (flip, bytes) = (if signed { 0 } else { SIGN }, bytemuck::cast_slice_mut::<_, u8>(bytes));
-    let (vectors, rest) = row.as_chunks::<VECTOR>();
-    let mut sums = [i32x16::splat(simd, 0); 2];
-    let (whole, last) = bytes.split_at_mut(vectors.len() * VECTOR);
-    for (values, target) in vectors.iter().zip(whole.as_chunks_mut::<VECTOR>().0) {
+fn read_row<S: Simd>(
+    simd: S,
+    values: &[u8],
+    n_columns: usize,
+    flip: u8,
+    mut visit: impl FnMut(usize, u8x64<S>),
+) {
+    let (whole, rest) = values.split_at(n_columns / VECTOR * VECTOR);
+    for (number, values) in whole.as_chunks::<VECTOR>().0.iter().enumerate() {
         memory::prefetch(values, AHEAD);
-        let values = u8x64::from_slice(simd, values) ^ flip;
-        add_to_sums(simd, values, &mut sums);
-        values.store_slice(target);
+        visit(number, u8x64::from_slice(simd, values) ^ flip);
     }
-    if !rest.is_empty() {
-        let values = padded(simd, rest, flip) ^ flip;
-        add_to_sums(simd, values, &mut sums);
-        last.copy_from_slice(&values.as_slice()[..last.len()]);
+    if let count @ 1.. = n_columns % VECTOR {
+        memory::prefetch(rest, AHEAD);
+        visit(n_columns / VECTOR, vector_at(simd, rest, count, flip));
     }
-    // A product of bytes takes one of them as unsigned, which adds 128 times the other.
-    let excess = 128.0 * f64::from(sums[0].reduce_sum());
-    let square = f64::from(sums[1].reduce_sum()) - excess;
-    let shift = 2.0 * excess + (128 * 128 * row.len()) as f64;
-    header[SQUARE] = if signed { square } else { square + shift };
-    (header[AS_ROW], header[AS_COLUMN]) = (square + 2.0 * excess, square);
 }
 
-/// Adds signed `values` to the first sum, and their products with their unsigned form to the second.
 #[inline(always)]
-fn add_to_sums<S: Simd>(simd: S, values: u8x64<S>, sums: &mut [i32x16<S>; 2]) {
-    let ones = u32x16::splat(simd, 0x0101_0101);
-    sums[0] = add_word_products(simd, sums[0], ones, values.bitcast());
-    sums[1] = add_word_products(simd, sums[1], (values ^ SIGN).bitcast(), values.bitcast());
+fn to_bits<S: Simd>(simd: S, values: &[u8], n_columns: usize, words: &mut [f64], width: usize) {
+    for (row, words) in words.chunks_exact_mut(width).enumerate() {
+        let mut count = 0;
+        read_row(
+            simd,
+            &values[row * n_columns..],
+            n_columns,
+            0,
+            #[inline(always)]
+            |number, values| {
+                let bits = values.simd_ne(0).to_bitmask();
+                (words[SQUARE + 1 + number], count) =
+                    (f64::from_bits(bits), count + bits.count_ones());
+            },
+        );
+        words[SQUARE] = f64::from(count);
+    }
+}
+
+#[inline(always)]
+fn to_bytes<S: Simd>(
+    simd: S,
+    values: &[u8],
+    n_columns: usize,
+    signed: bool,
+    words: &mut [f64],
+    width: usize,
+) {
+    let (n_rows, mut sums) = (words.len() / width, Sums::new(simd));
+    for rows in blocks(0..n_rows, HALF_STRIP) {
+        for (lane, row) in rows.clone().enumerate() {
+            // A last vector may run into the next row, which is written later.
+            let bytes =
+                bytemuck::cast_slice_mut::<_, u8>(&mut words[row * width + AS_COLUMN + 1..]);
+            let found = read_bytes(
+                simd,
+                &values[row * n_columns..],
+                n_columns,
+                signed,
+                #[inline(always)]
+                |number, values| {
+                    let target = &mut bytes[number * VECTOR..];
+                    match target.first_chunk_mut::<VECTOR>() {
+                        Some(target) => values.store_slice(target),
+                        None => target.copy_from_slice(&values.as_slice()[..target.len()]),
+                    }
+                },
+            );
+            sums.set(lane, found);
+        }
+        for (word, header) in sums.headers(n_columns, signed).iter().enumerate() {
+            rows.clone().zip(header).for_each(|(row, &value)| words[row * width + word] = value);
+        }
+    }
+}
+
+/// [`read_row`] for bytes, which `visit` gets as signed. Returns the parts of their sum, and of the sum
+/// of their products with their unsigned form.
+#[inline(always)]
+pub(super) fn read_bytes<S: Simd>(
+    simd: S,
+    values: &[u8],
+    n_columns: usize,
+    signed: bool,
+    mut visit: impl FnMut(usize, u8x64<S>),
+) -> [i32x16<S>; 2] {
+    let (ones, mut sums) = (u32x16::splat(simd, 0x0101_0101), [i32x16::splat(simd, 0); 2]);
+    read_row(
+        simd,
+        values,
+        n_columns,
+        if signed { 0 } else { SIGN },
+        #[inline(always)]
+        |number, values| {
+            sums[0] = add_word_products(simd, sums[0], ones, values.bitcast());
+            sums[1] = add_word_products(simd, sums[1], (values ^ SIGN).bitcast(), values.bitcast());
+            visit(number, values);
+        },
+    );
+    sums
+}
+
+/// What [`read_bytes`] returned for some rows.
+pub(super) struct Sums<S: Simd>([[i32x16<S>; HALF_STRIP]; 2]);
+
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self([[i32x16::splat(simd, 0); HALF_STRIP]; 2])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, sums: [i32x16<S>; 2]) {
+        [self.0[0][lane], self.0[1][lane]] = sums;
+    }
+
+    /// The first three words of each row.
+    #[inline(always)]
+    pub fn headers(&self, n_columns: usize, signed: bool) -> [[f64; HALF_STRIP]; AS_COLUMN + 1] {
+        let (sums, products) = (totals(self.0[0]), totals(self.0[1]));
+        let mut headers = [[0.0; HALF_STRIP]; AS_COLUMN + 1];
+        for (lane, (&sum, &product)) in sums.as_slice().iter().zip(products.as_slice()).enumerate()
+        {
+            // A product of bytes takes one of them as unsigned, which adds 128 times the other.
+            let excess = 128.0 * f64::from(sum);
+            let square = f64::from(product) - excess;
+            let shift = 2.0 * excess + (128 * 128 * n_columns) as f64;
+            headers[SQUARE][lane] = if signed { square } else { square + shift };
+            (headers[AS_ROW][lane], headers[AS_COLUMN][lane]) = (square + 2.0 * excess, square);
+        }
+        headers
+    }
+}
+
+/// The sum of the lanes of each vector. Together they take a fraction of the time that each would alone.
+#[inline(always)]
+pub(super) fn totals<S: Simd>(mut parts: [i32x16<S>; HALF_STRIP]) -> i32x16<S> {
+    for count in [8, 4, 2, 1] {
+        for pair in 0..count {
+            let (even, odd) = parts[2 * pair].deinterleave(parts[2 * pair + 1]);
+            parts[pair] = even + odd;
+        }
+    }
+    parts[0]
 }

@@ -2,12 +2,14 @@
 
 use fearless_simd::{dispatch, f64x8, i8x64, i32x16, prelude::*, u8x64, u32x16, u64x8};
 
-use super::encode::{AS_COLUMN, AS_ROW, SIGN, SQUARE};
+use super::encode::{
+    AS_COLUMN, AS_ROW, HALF_STRIP, SIGN, SQUARE, Sums, VECTOR, read_bytes, totals, vector_at,
+};
 use crate::Exec;
 use crate::metric::formula::{Formula, Geometry};
 use crate::metric::kernel::{Job, Strip, Unpacked};
 use crate::metric::words::{add_word_products, has_word_products};
-use crate::real::STRIP;
+use crate::real::{STRIP, load, splat, store, vectors};
 
 const LANES: usize = 8;
 /// The rows that share each load from the panel.
@@ -35,6 +37,7 @@ pub(super) enum Finish {
     Cosine,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Counted {
     pub count: Count,
     pub finish: Finish,
@@ -50,23 +53,14 @@ impl Formula<f64> for Counted {
             Count::Gaps => count(Gaps, AS_COLUMN + 1, &mut job, exec),
             Count::Unequal => count(Unequal, AS_COLUMN + 1, &mut job, exec),
         }
-        dispatch!(exec.level, _ => {
+        dispatch!(exec.level, simd => {
             for (position, sums) in job.tile.chunks_exact_mut(job.width).enumerate() {
                 let (row, strips) = ((job.row)(position), job.strips.chunks_exact(job.n_features));
                 for (sums, strip) in sums.as_chunks_mut().0.iter_mut().zip(strips) {
-                    self.finish(sums, row, strip);
+                    self.finish(simd, sums, row, strip);
                 }
             }
         });
-    }
-
-    fn fill_unpacked(&self, job: Unpacked<f64>, exec: &Exec) -> bool {
-        match self.count {
-            Count::Bits => self.along_rows(Bits, SQUARE + 1, job, exec),
-            Count::Squares => self.along_rows(Products, AS_COLUMN + 1, job, exec),
-            Count::Gaps => self.along_rows(Gaps, AS_COLUMN + 1, job, exec),
-            Count::Unequal => self.along_rows(Unequal, AS_COLUMN + 1, job, exec),
-        }
     }
 
     /// The words are no coordinates, so no shortcut that reads coordinates applies.
@@ -85,73 +79,98 @@ impl Formula<f64> for Counted {
 }
 
 impl Counted {
-    /// Integers add up alike in any order, so here the lanes can run along a row.
-    fn along_rows<P: Step>(
-        &self,
-        _: P,
-        first_word: usize,
-        job: Unpacked<f64>,
-        exec: &Exec,
-    ) -> bool {
-        let Unpacked { row, others, distances, .. } = job;
-        let (vectors, rest) = row[first_word..].as_chunks::<LANES>();
-        let Some(last) = row[first_word..].last_chunk::<LANES>() else { return false };
-        // The last vector overlaps the one before, and the words that they share are cleared.
-        let is_new: [u64; LANES] =
-            std::array::from_fn(|lane| if lane + rest.len() < LANES { 0 } else { !0 });
-        dispatch!(exec.level, simd => {
-            let is_new = u64x8::from_slice(simd, &is_new);
-            for (rows, sums) in others.chunks(STRIP * row.len()).zip(distances.as_chunks_mut().0) {
-                let mut headers = [[0.0; STRIP]; AS_COLUMN + 1];
-                for (lane, other) in rows.chunks_exact(row.len()).enumerate() {
-                    let ends = (words(simd, last) & is_new, words(simd, &other[row.len() - LANES..]) & is_new);
-                    let mut total = P::add(simd, i32x16::splat(simd, 0), ends.0, ends.1);
-                    for (number, own) in vectors.iter().enumerate() {
-                        total = P::add(simd, total, words(simd, own), words(simd, &other[first_word + number * LANES..]));
+    /// Integers add up alike in any order, so for a single row the lanes can run along the others.
+    /// Returns `false` if one of those has no cosine.
+    pub fn along_rows(&self, job: Unpacked<f64, u8>, signed: bool, exec: &Exec) -> bool {
+        dispatch!(exec.level, simd => match self.count {
+            Count::Squares => self.read::<_, Products>(simd, job, signed),
+            Count::Gaps => self.read::<_, Gaps>(simd, job, signed),
+            Count::Unequal => self.read::<_, Unequal>(simd, job, signed),
+            Count::Bits => false,
+        })
+    }
+
+    #[inline(always)]
+    fn read<S: Simd, P: Step>(&self, simd: S, job: Unpacked<f64, u8>, signed: bool) -> bool {
+        let (Unpacked { row, others, distances, .. }, n_columns) = (job, self.n_columns);
+        let (own, rest) = bytemuck::cast_slice::<_, u8>(&row[AS_COLUMN + 1..])
+            .split_at(n_columns / VECTOR * VECTOR);
+        let (own, last) = (own.as_chunks::<VECTOR>().0, vector_at(simd, rest, rest.len(), 0));
+        let (zero, count) = (i32x16::splat(simd, 0), others.n_rows());
+        let (mut products, mut sums) = ([zero; HALF_STRIP], Sums::new(simd));
+        for (first, found) in (0..count).step_by(STRIP).zip(distances.as_chunks_mut::<STRIP>().0) {
+            let mut headers = [[0.0; STRIP]; AS_COLUMN + 1];
+            for start in [0, HALF_STRIP] {
+                for (lane, product) in products.iter_mut().enumerate() {
+                    let other = &others.values[(first + start + lane).min(count - 1) * n_columns..];
+                    let mut total = zero;
+                    let found = read_bytes(
+                        simd,
+                        other,
+                        n_columns,
+                        signed,
+                        #[inline(always)]
+                        |number, values| {
+                            let own = own.get(number).map_or(
+                                last,
+                                #[inline(always)]
+                                |own| u8x64::from_slice(simd, own),
+                            );
+                            total = P::add(simd, total, own.bitcast(), values.bitcast());
+                        },
+                    );
+                    *product = total;
+                    if P::NEEDS_HEADERS {
+                        sums.set(lane, found);
                     }
-                    sums[lane] = f64::from(total.reduce_sum());
-                    (headers[SQUARE][lane], headers[AS_COLUMN][lane]) = (other[SQUARE], other[AS_COLUMN]);
                 }
-                self.finish(sums, row, &headers);
+                for (slot, &total) in found[start..].iter_mut().zip(totals(products).as_slice()) {
+                    *slot = f64::from(total);
+                }
+                for (header, values) in headers.iter_mut().zip(sums.headers(n_columns, signed)) {
+                    header[start..][..HALF_STRIP].copy_from_slice(&values);
+                }
             }
-        });
+            if self.finish == Finish::Cosine && headers[SQUARE].contains(&0.0) {
+                return false;
+            }
+            self.finish(simd, found, row, &headers);
+        }
         true
     }
 
     /// Turns the `sums` from a row to a strip into distances.
     #[inline(always)]
-    fn finish(&self, sums: &mut [f64; STRIP], row: &[f64], strip: &Strip<f64>) {
-        if self.count == Count::Squares {
-            let own = row[AS_ROW];
-            for (sum, other) in sums.iter_mut().zip(strip[AS_COLUMN]) {
-                *sum = own + other - 2.0 * *sum;
+    fn finish<S: Simd>(&self, simd: S, sums: &mut [f64; STRIP], row: &[f64], strip: &Strip<f64>) {
+        for lane in vectors::<f64, S>(simd, STRIP) {
+            let mut sum = load(simd, sums, lane);
+            if self.count == Count::Squares {
+                sum = load(simd, &strip[AS_COLUMN], lane) + row[AS_ROW] - sum * 2.0;
             }
-        }
-        let (n_columns, square) = (self.n_columns as f64, row[SQUARE]);
-        match self.finish {
-            Finish::Sum => {}
-            Finish::Root => sums.iter_mut().for_each(|sum| *sum = sum.sqrt()),
-            Finish::Share => sums.iter_mut().for_each(|sum| *sum /= n_columns),
-            Finish::Cosine => {
-                for (sum, other) in sums.iter_mut().zip(strip[SQUARE]) {
-                    *sum = cosine(*sum, square, other);
+            let distance = match self.finish {
+                Finish::Sum => sum,
+                Finish::Root => sum.sqrt(),
+                Finish::Share => sum / self.n_columns as f64,
+                Finish::Cosine => {
+                    cosine(sum, splat(simd, row[SQUARE]), load(simd, &strip[SQUARE], lane))
                 }
-            }
+            };
+            store::<f64, S>(distance, sums, lane);
         }
     }
 }
 
 /// One minus the cosine, from the squared distance of two rows and their squared lengths.
 #[inline(always)]
-fn cosine(apart: f64, first: f64, second: f64) -> f64 {
+fn cosine<S: Simd, V: SimdFloat<S, Element = f64>>(apart: V, first: V, second: V) -> V {
     let (product, lengths) = ((first + second - apart) * 0.5, (first * second).sqrt());
     // At a small angle, `lengths - product` cancels. The difference of their squares can be had
     // without that loss, by Kahan's way of computing a determinant.
     let square = product * product;
-    let excess = first.mul_add(second, -square) - product.mul_add(product, -square);
-    let acute = (excess, lengths * (lengths + product));
-    let (dividend, divisor) = if product > 0.0 { acute } else { (lengths - product, lengths) };
-    dividend / divisor
+    let excess = first.mul_add_precise(second, -square) - product.mul_add_precise(product, -square);
+    let is_acute = product.simd_gt(0.0);
+    is_acute.select(excess, lengths - product)
+        / is_acute.select(lengths * (lengths + product), lengths)
 }
 
 #[inline(always)]
@@ -216,6 +235,8 @@ fn count_block<S: Simd, P: Step, const HEIGHT: usize, const VECTORS: usize>(
 
 /// Adds one word of each pair to its total, which is kept in two halves.
 trait Step: Copy {
+    const NEEDS_HEADERS: bool = false;
+
     fn add<S: Simd>(simd: S, total: i32x16<S>, own: u64x8<S>, others: u64x8<S>) -> i32x16<S>;
 }
 
@@ -233,6 +254,8 @@ impl Step for Bits {
 struct Products;
 
 impl Step for Products {
+    const NEEDS_HEADERS: bool = true;
+
     #[inline(always)]
     fn add<S: Simd>(simd: S, total: i32x16<S>, own: u64x8<S>, others: u64x8<S>) -> i32x16<S> {
         // With `own` as the unsigned side, Rust 1.95 never finishes compiling this for AVX-512.

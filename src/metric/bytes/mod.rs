@@ -12,6 +12,7 @@ use std::sync::Arc;
 use self::encode::Encoding;
 use self::kernel::{Count, Counted, Finish};
 use super::formula::{Options, Prepared, Shared};
+use super::kernel::Unpacked;
 use super::table::Table;
 use crate::{Error, Exec, Result, error::ensure};
 
@@ -29,7 +30,8 @@ pub(crate) enum Cell {
 /// A metric for rows of one type of cell and one width.
 pub(crate) struct ByteMetric {
     encoding: Encoding,
-    needs_direction: bool,
+    /// The formula, if it is one of this module.
+    counted: Option<Counted>,
     /// It reads the rows that [`Self::prepare`] gives.
     pub formula: Shared<f64>,
 }
@@ -39,7 +41,7 @@ impl ByteMetric {
         let (count, finish) = match name {
             "jaccard" | "dice" => {
                 let formula = super::by_name(name, &Options::default())?;
-                return Ok(Self { encoding: Encoding::Bits, needs_direction: false, formula });
+                return Ok(Self { encoding: Encoding::Bits, counted: None, formula });
             }
             "euclidean" => (Count::Squares, Finish::Root),
             "sqeuclidean" => (Count::Squares, Finish::Sum),
@@ -56,14 +58,22 @@ impl ByteMetric {
         let fits = encoding == Encoding::Bits || n_columns <= MOST_COLUMNS;
         ensure!(fits, "rows of more than {MOST_COLUMNS} bytes need floats");
         let is_straight = count == Count::Squares;
-        let formula = Arc::new(Counted { count: own_count, finish, n_columns, is_straight });
-        Ok(Self { encoding, needs_direction: finish == Finish::Cosine, formula })
+        let counted = Counted { count: own_count, finish, n_columns, is_straight };
+        Ok(Self { encoding, counted: Some(counted), formula: Arc::new(counted) })
+    }
+
+    /// Compares a row with bytes where they lie. Flags shrink so much that encoding them pays.
+    pub fn fill_unpacked(&self, job: Unpacked<f64, u8>, exec: &Exec) -> bool {
+        match (self.counted, self.encoding) {
+            (Some(counted), Encoding::Bytes { signed }) => counted.along_rows(job, signed, exec),
+            _ => false,
+        }
     }
 
     pub fn prepare(&self, table: Table<u8>, exec: &Exec) -> Result<Prepared<'static, f64>> {
         let prepared = self.encoding.encode(table, exec)?;
         let mut rows = prepared.values.chunks_exact(prepared.n_features);
-        if self.needs_direction
+        if self.counted.is_some_and(|counted| counted.finish == Finish::Cosine)
             && let Some(row) = rows.position(|row| row[encode::SQUARE] == 0.0)
         {
             return Err(table.bad_row(row, super::normalise::NO_DIRECTION));
