@@ -27,6 +27,8 @@ pub(super) struct Plan {
     /// How often the clusters are grouped to exchange rows, and the most sweeps through each group.
     pub groupings: usize,
     pub sweeps: usize,
+    /// The clusters in a group, on average.
+    pub group_size: usize,
     /// The most rounds of moving centres, and how many poor ones end the search.
     pub rounds: usize,
     pub poor_rounds: usize,
@@ -43,6 +45,7 @@ const FAST: Plan = Plan {
     most_steps: 8,
     groupings: 1,
     sweeps: 2,
+    group_size: 96,
     rounds: 1,
     poor_rounds: 1,
     trial_share: 0.0,
@@ -56,6 +59,7 @@ const BALANCED: Plan = Plan {
     most_steps: 25,
     groupings: 2,
     sweeps: 3,
+    group_size: 96,
     rounds: 4,
     poor_rounds: 1,
     trial_share: 0.03,
@@ -69,10 +73,18 @@ const BEST: Plan = Plan {
     most_steps: 60,
     groupings: 2,
     sweeps: 6,
+    group_size: 96,
     rounds: 40,
     poor_rounds: 12,
     trial_share: 0.1,
 };
+
+impl Plan {
+    /// For a search that groups its clusters several times, so that each group may be smaller.
+    pub fn in_small_groups(self) -> Self {
+        Self { group_size: 32, sweeps: 3, ..self }
+    }
+}
 
 impl Effort {
     /// In many columns the means settle sooner, and a small sample finds them. But it is cheaper

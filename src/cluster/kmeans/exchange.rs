@@ -8,6 +8,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::clusters::{Clusters, Problem, rough_groups};
+use super::effort::Plan;
 use crate::cluster::options::Random;
 use crate::metric::kernel::Job;
 use crate::partition::Groups;
@@ -17,22 +18,20 @@ use crate::reduce::row::squared_distance;
 use crate::weights::Weights;
 use crate::{Error, Objects, Real, Result, Source, memory};
 
-/// The clusters that a row can choose from, on average.
-const CLUSTERS_PER_GROUP: usize = 96;
 /// A group is done once a sweep moves fewer than this share of its rows.
 const QUIET_SHARE: f64 = 0.005;
 /// A row stays if the rest of its cluster has less than this share of the weight, which may be rounding.
 const LEAST_REST: f64 = 1e-6;
 
-/// Moves rows between neighbouring clusters, in at most so many `sweeps` through the rows.
+/// Moves rows between neighbouring clusters, in one grouping of those.
 pub(super) fn exchange<T: Real>(
     problem: Problem<T>,
     clusters: Clusters<T>,
-    sweeps: usize,
+    Plan { group_size, sweeps, .. }: Plan,
     random: &mut Random,
 ) -> Result<Clusters<T>> {
     let Problem { points, n_clusters, exec, .. } = problem;
-    let n_groups = n_clusters.div_ceil(CLUSTERS_PER_GROUP);
+    let n_groups = n_clusters.div_ceil(group_size);
     let grouping =
         Problem { points: &clusters.means, weights: &Weights::UNIFORM, n_clusters: n_groups, exec };
     let group_of = match rough_groups(grouping, random) {

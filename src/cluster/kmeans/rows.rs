@@ -98,6 +98,10 @@ impl<'a, T: Real> DenseRows<'a, T> {
         let panel = packed.map(|packed| PointPanel { rows: points, packed });
         Ok(Self { points, weights, n_clusters, exec, batched, screened, coded, panel, tree })
     }
+
+    pub fn has_tree(&self) -> bool {
+        self.tree.is_some()
+    }
 }
 
 impl<T: Real> Rows<T> for DenseRows<'_, T> {

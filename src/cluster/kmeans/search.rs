@@ -41,8 +41,9 @@ const HARMLESS_SHARE: f64 = 0.02;
 const WIDE: usize = 32;
 /// From so many clusters on, narrow and wide rows are seeded in groups.
 const GROUPED_CLUSTERS: [usize; 2] = [128, 1024];
-/// After seeding in groups, the iterations of a fast search cost each row at most so many steps.
-const FAST_ROW_WORK: usize = 1 << 17;
+/// In place of Lloyd's iterations, a fast search groups many clusters anew so many more times. That
+/// gains nearly what eight iterations would, in under half of their time.
+const REGROUPINGS: usize = 2;
 /// Clusters of up to so many rows, on average, settle by exchanges.
 const SMALL_CLUSTER: usize = 64;
 /// No run has this random stream.
@@ -174,16 +175,7 @@ impl<T: Real> Search<'_, T> {
         let stop = self.stop(plan, plan.most_steps, self.free_steps(effort));
         self.options.best_of(self.options.n_init.unwrap_or(1), self.size(), exec, |random| {
             if is_grouped {
-                let labels =
-                    self.by_exchange(seed_in_groups(self.problem, random)?, plan, random)?;
-                let most = match effort {
-                    _ if self.has_small_clusters() => 1,
-                    Effort::Fast => (FAST_ROW_WORK / (n_clusters * self.points.n_features))
-                        .clamp(1, plan.most_steps),
-                    _ => plan.most_steps,
-                };
-                return rows
-                    .lloyd(Start::Labels(labels), self.stop(plan, most, self.free_steps(effort)));
+                return self.in_groups(rows, effort, plan, random);
             }
             let fit = rows.lloyd(self.options.seeds(rows, random)?, stop)?;
             if self.is_wide() && plan.trial_share == 0.0 {
@@ -194,6 +186,25 @@ impl<T: Real> Search<'_, T> {
         })
     }
 
+    /// One run for many clusters.
+    fn in_groups(
+        &self,
+        rows: &DenseRows<T>,
+        effort: Effort,
+        plan: Plan,
+        random: &mut Random,
+    ) -> Result<KMeansFit<T>> {
+        // Through a tree, Lloyd's iteration costs no more than exchanges do.
+        let regroups = effort == Effort::Fast && !self.has_small_clusters() && !rows.has_tree();
+        let plan = if regroups { plan.in_small_groups() } else { plan };
+        let mut clusters = self.by_exchange(seed_in_groups(self.problem, random)?, plan, random)?;
+        for _ in 0..if regroups { REGROUPINGS } else { 0 } {
+            clusters = exchange(self.problem, clusters, plan, random)?;
+        }
+        let most = if regroups || self.has_small_clusters() { 1 } else { plan.most_steps };
+        rows.lloyd(Start::Labels(clusters.labels), self.stop(plan, most, self.free_steps(effort)))
+    }
+
     /// What [`Effort::Best`] adds. It never raises the loss.
     fn deepen(&self, fit: KMeansFit<T>) -> Result<KMeansFit<T>> {
         let (Problem { weights, exec, .. }, plan) =
@@ -202,7 +213,7 @@ impl<T: Real> Search<'_, T> {
             (&self.rows(false)?, &mut Random::seed_from_u64(self.options.seed ^ BEST_STREAM));
         let first_labels = || memory::collect(fit.labels.iter().copied());
         let labels = if self.has_small_clusters() {
-            self.by_exchange(first_labels()?, plan, random)?
+            self.by_exchange(first_labels()?, plan, random)?.labels
         } else {
             let stop = self.stop(plan, plan.most_steps, 0);
             let settled = rows.lloyd(Start::Labels(first_labels()?), stop)?;
@@ -225,7 +236,7 @@ impl<T: Real> Search<'_, T> {
         random: &mut Random,
     ) -> Result<Clusters<T>> {
         (0..plan.groupings).try_fold(Clusters::new(self.problem, labels)?, |clusters, _| {
-            exchange(self.problem, clusters, plan.sweeps, random)
+            exchange(self.problem, clusters, plan, random)
         })
     }
 
@@ -235,9 +246,9 @@ impl<T: Real> Search<'_, T> {
         labels: Vec<usize>,
         plan: Plan,
         random: &mut Random,
-    ) -> Result<Vec<usize>> {
+    ) -> Result<Clusters<T>> {
         let settle = |labels, random: &mut Random| Ok((self.exchanged(labels, plan, random)?, ()));
-        Ok(self.relocate(settle(labels, random)?, settle, plan, random)?.0.labels)
+        Ok(self.relocate(settle(labels, random)?, settle, plan, random)?.0)
     }
 
     /// Runs Lloyd's iteration after each round of moving the centres of `fit`.
