@@ -5,17 +5,20 @@
 //! searched for. Most rows need no search: a list of their neighbours gives their shortest edge out
 //! of the component, or shows that another row has a shorter one.
 
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
 
 use super::disjoint::DisjointSets;
 use super::neighbors::{Finder, Groups, Link, Neighbor, Search, Table};
 use crate::exec::SCALAR;
 use crate::matrix::blocks;
+use crate::real::{greater, set_bits};
 use crate::{Exec, Objects, Real, Result, Source, error::ensure, memory};
 
 /// The neighbours that each row lists. More would save fewer searches than they cost.
 const LISTED: usize = 8;
 const ROWS_PER_TASK: usize = 1024;
+/// A row's list is fetched so many rows before it is read.
+const LOOKAHEAD: usize = 8;
 
 /// Two objects, the lower first, and their distance in the source's unit.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -63,23 +66,32 @@ pub(crate) fn spanning_tree<T: Real>(
 
         let exits = ranked;
         (0..count).for_each(|object| exits.set(object, &[Neighbor::new(0.0, Neighbor::NONE)]));
-        let mut edges =
-            Forest { finder, cores, lists, n_listed, cursors: memory::zeroed(count)?, exits, exec }
-                .connect()?;
-        edges.sort_unstable_by_key(|edge| (edge.length.to_bits(), edge.ends));
+        let is_plain = cores.iter().all(|&core| core == T::ZERO);
+        let link = if is_plain { Link::Plain } else { Link::Largest };
+        let mut edges = Forest { finder, link, cores, lists, n_listed, exits, exec }.connect()?;
+        sort(&mut edges, exec)?;
         Ok(edges)
     })
 }
 
+fn sort(edges: &mut [Edge], exec: &Exec) -> Result<()> {
+    let (key, work) = (|edge: &Edge| (edge.length.to_bits(), edge.ends), edges.len() * 4 * SCALAR);
+    if !exec.shares(work) {
+        edges.sort_unstable_by_key(key);
+        return Ok(());
+    }
+    let (short, _, long) = edges.select_nth_unstable_by_key(edges.len() / 2, key);
+    exec.join(work, || sort(short, exec), || sort(long, exec))
+}
+
 struct Forest<'a, T: Real> {
     finder: Finder<'a, T>,
+    link: Link,
     cores: Vec<T>,
     lists: Table,
     n_listed: usize,
-    /// For each row, how many of its first neighbours are known to be in its component.
-    cursors: Vec<AtomicU8>,
-    /// For each row, its nearest row in another component. Where that is not known, a lower bound on
-    /// the distance, at [`Neighbor::NONE`].
+    /// For each row, its nearest row in another component. Once that has joined the row's own, or at
+    /// [`Neighbor::NONE`], the distance is only a lower bound.
     exits: Table,
     exec: &'a Exec<'a>,
 }
@@ -89,11 +101,12 @@ impl<T: Real> Forest<'_, T> {
         let count = self.cores.len();
         let (mut edges, mut sizes) = (memory::reserved(count - 1)?, memory::filled(count, 1)?);
         let mut components = memory::collect(0..count as u32)?;
+        let mut are_spent = memory::filled(count, false)?;
         // Rounds take about equally long, and each about halves the number of components.
         let stage = self.exec.stage("spanning tree", count.ilog2() as usize);
         while sizes.len() > 1 {
             let mut sets = DisjointSets::new(sizes.len())?;
-            for edge in self.shortest_exits(&components, &sizes)? {
+            for edge in self.shortest_exits(&components, &sizes, &mut are_spent)? {
                 let [first, second] = edge.ends.map(|end| components.get(end as usize));
                 if let (Some(&first), Some(&second)) = (first, second) {
                     edges.extend(sets.merge(first as usize, second as usize).map(|_| edge));
@@ -108,82 +121,101 @@ impl<T: Real> Forest<'_, T> {
     }
 
     /// The shortest edge out of each component but the largest, which the others will reach anyway.
-    fn shortest_exits(&self, components: &[u32], sizes: &[usize]) -> Result<Vec<Edge>> {
+    /// A row is spent once all that it lists are in its component.
+    fn shortest_exits(
+        &self,
+        components: &[u32],
+        sizes: &[usize],
+        are_spent: &mut [bool],
+    ) -> Result<Vec<Edge>> {
         let (count, unknown) = (components.len(), f64::INFINITY.to_bits());
         let reaches = memory::collect(sizes.iter().map(|_| AtomicU64::new(unknown)))?;
         let groups = Groups { of: components, reaches: &reaches };
         let largest = (0..sizes.len()).max_by_key(|&component| sizes[component]).unwrap_or(0);
-        let counts = |object: &usize| components[*object] as usize != largest;
-        let work = count * self.n_listed * 4 * SCALAR;
-        self.exec.for_each(work, blocks(0..count, ROWS_PER_TASK), |objects| {
-            objects.filter(counts).for_each(|object| self.consult_list(object, groups));
-            Ok(())
-        })?;
+        let counts = |object: usize| components[object] as usize != largest;
+        let exit = |object: usize| self.exits.get(object, 0);
+        let is_open = |object: usize| !groups.are_apart(object, exit(object).object());
+        let contends = |object: usize| exit(object).distance() <= groups.reach(object);
 
-        let reach =
-            |object: usize| f64::from_bits(reaches[components[object] as usize].load(Relaxed));
-        let is_open = |object: &usize| {
-            let exit = self.exits.get(*object, 0);
-            exit.object() == Neighbor::NONE && exit.distance() <= reach(*object)
-        };
-        let open = memory::collect((0..count).filter(counts).filter(is_open))?;
-        let (link, terms, groups) = (Link::Largest, &self.cores[..], Some(groups));
-        let search = Search { link, terms, groups, ..Search::new(Objects::List(&open), 1) };
-        self.finder.find(
-            search,
-            &|position, found| self.exits.set(open[position], found),
-            self.exec,
-        )?;
+        let tasks = blocks(0..count, ROWS_PER_TASK).zip(are_spent.chunks_mut(ROWS_PER_TASK));
+        let found =
+            self.exec.map(count * self.n_listed * 4 * SCALAR, tasks, |(objects, are_spent)| {
+                let first = objects.start;
+                let unspent =
+                    picked(objects.clone(), |object| counts(object) & !are_spent[object - first])?;
+                let stale = picked(unspent.into_iter(), is_open)?;
+                for (place, &object) in stale.iter().enumerate() {
+                    stale.get(place + LOOKAHEAD).inspect(|&&coming| self.lists.prefetch(coming));
+                    are_spent[object - first] = !self.consult_list(object, groups);
+                }
+                let contenders = picked(objects, |object| counts(object) & contends(object))?;
+                for object in picked(contenders.iter().copied(), |object| !is_open(object))? {
+                    groups.lower_reach(object, exit(object).distance());
+                }
+                memory::collect(contenders.iter().copied())
+            })?;
+        let mut all = memory::reserved(found.iter().map(Vec::len).sum())?;
+        found.into_iter().for_each(|part| all.extend(part));
+        let contenders = picked(all.into_iter(), contends)?;
+
+        let open = picked(contenders.iter().copied(), is_open)?;
+        let search = Search::new(Objects::List(&open), 1);
+        let search = Search { link: self.link, terms: &self.cores, groups: Some(groups), ..search };
+        let keep = |position, found: &[Neighbor]| self.exits.set(open[position], found);
+        self.finder.find(search, &keep, self.exec)?;
 
         let mut shortest = memory::filled(sizes.len(), Edge::NONE)?;
-        for object in (0..count).filter(counts) {
-            let (exit, least) =
-                (self.exits.get(object, 0), &mut shortest[components[object] as usize]);
-            let edge = Edge::new(exit.distance(), object, exit.object());
-            if exit.object() != Neighbor::NONE && edge < *least {
+        for object in picked(contenders.into_iter(), |object| contends(object) & !is_open(object))?
+        {
+            let least = &mut shortest[components[object] as usize];
+            let edge = Edge::new(exit(object).distance(), object, exit(object).object());
+            if edge < *least {
                 *least = edge;
             }
         }
         Ok(shortest)
     }
 
-    /// Brings a row's exit up to date as far as its list allows, and lowers its component's reach.
-    fn consult_list(&self, object: usize, Groups { of, reaches }: Groups) {
-        let is_outside =
-            |other: Neighbor| of.get(other.object()).is_some_and(|&group| group != of[object]);
-        let mut exit = self.exits.get(object, 0);
-        let mut reach = exit.distance();
-        if !is_outside(exit) {
-            let (core, last) =
-                (self.cores[object].wide(), self.lists.get(object, self.n_listed - 1));
-            let (mut nearest, cursor) =
-                (Neighbor::new(f64::INFINITY, Neighbor::NONE), &self.cursors[object]);
-            let mut rank = usize::from(cursor.load(Relaxed));
-            while rank < self.n_listed && !is_outside(self.lists.get(object, rank)) {
-                rank += 1;
+    /// Brings a row's exit up to date as far as its list allows. Returns whether that lists any row
+    /// of another component.
+    fn consult_list(&self, object: usize, groups: Groups) -> bool {
+        let listed = |rank: usize| self.lists.get(object, rank);
+        let is_outside = |rank: usize| u64::from(groups.are_apart(object, listed(rank).object()));
+        let outside = (0..self.n_listed).fold(0, |mask, rank| mask | is_outside(rank) << rank);
+        let (core, last) = (self.cores[object].wide(), listed(self.n_listed - 1));
+        let mut nearest = Neighbor::new(f64::INFINITY, Neighbor::NONE);
+        for other in set_bits(outside).map(listed) {
+            if other > nearest {
+                break;
             }
-            cursor.store(rank as u8, Relaxed);
-            for rank in rank..self.n_listed {
-                let other = self.lists.get(object, rank);
-                if other > nearest {
-                    break;
-                }
-                if is_outside(other) {
-                    let length = other.distance().max(core).max(self.cores[other.object()].wide());
-                    nearest = nearest.min(Neighbor::new(length, other.object()));
-                }
-            }
+            let length =
+                greater(other.distance(), greater(core, self.cores[other.object()].wide()));
+            nearest = nearest.min(Neighbor::new(length, other.object()));
+        }
+        if nearest > last {
+            groups.lower_reach(object, nearest.distance());
             // Rows that are not listed come after the last one, and no edge is shorter than the core.
-            let bound = exit.distance().max(last.distance()).max(core);
-            exit = if nearest <= last { nearest } else { Neighbor::new(bound, Neighbor::NONE) };
-            reach = nearest.distance();
-            self.exits.set(object, &[exit]);
+            let bound = self.exits.get(object, 0).distance().max(last.distance()).max(core);
+            nearest = Neighbor::new(bound, Neighbor::NONE);
         }
-        let least = &reaches[of[object] as usize];
-        if reach.to_bits() < least.load(Relaxed) {
-            least.fetch_min(reach.to_bits(), Relaxed);
-        }
+        self.exits.set(object, &[nearest]);
+        outside != 0
     }
+}
+
+/// Those of `objects` that pass a test, whose outcome is too hard to foresee for a branch.
+#[inline(always)]
+fn picked(
+    objects: impl ExactSizeIterator<Item = usize>,
+    test: impl Fn(usize) -> bool,
+) -> Result<Vec<usize>> {
+    let (mut kept, mut count) = (memory::zeroed(objects.len())?, 0);
+    for object in objects {
+        kept[count] = object;
+        count += usize::from(test(object));
+    }
+    kept.truncate(count);
+    Ok(kept)
 }
 
 /// Numbers the merged components from zero, and gives their sizes.

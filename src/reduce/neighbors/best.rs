@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
-use crate::real::padded;
+use super::search::within;
+use crate::real::{Lanes, STRIP, load, padded, set_bits, splat, vectors};
 use crate::{Exec, Real, Result, memory};
 
 /// An object at a distance. Neighbours are ordered by distance, and then by object.
@@ -98,6 +99,37 @@ impl<T: Real> Best<T> {
         }
     }
 
+    /// Offers the objects in some `lanes` of a strip of distances.
+    #[inline(always)]
+    pub fn offer_strip<S: Simd>(
+        &mut self,
+        simd: S,
+        query: usize,
+        (distances, mut lanes): (&[T; STRIP], u64),
+        object: impl Fn(usize) -> usize,
+    ) {
+        let candidate = |lane: usize| Neighbor::new(distances[lane % STRIP].wide(), object(lane));
+        if lanes != 0 && self.n_neighbors == 1 {
+            lanes &= within(simd, distances, least_of(simd, distances, lanes));
+            let nearest = set_bits(lanes).map(candidate).fold(self.limits[query], Neighbor::min);
+            return self.set_limit(query, nearest);
+        }
+        while lanes != 0 {
+            // These stay in registers until the list is full.
+            let (limit, mut length) = (self.limits[query], self.lengths[query]);
+            let list = &mut self.entries[query * self.capacity..][..self.capacity];
+            while lanes != 0 && length < list.len() {
+                let found = candidate(lanes.trailing_zeros() as usize);
+                list[length] = found;
+                (length, lanes) = (length + usize::from(found < limit), lanes & (lanes - 1));
+            }
+            self.lengths[query] = length;
+            if length == self.capacity {
+                self.tighten(query);
+            }
+        }
+    }
+
     /// Cuts a query's list back to the nearest, and lowers its limit to the last of them.
     #[inline(never)]
     pub fn tighten(&mut self, query: usize) {
@@ -113,18 +145,41 @@ impl<T: Real> Best<T> {
         }
     }
 
-    /// A query's neighbours, nearest first.
-    pub fn finish(&mut self, query: usize) -> &[Neighbor] {
+    /// Puts a query's list in order.
+    pub fn sort(&mut self, query: usize) {
+        let list = self.list(query);
+        let list = &mut self.entries[list];
+        if !list.is_empty() && !sort_by_counting(list, self.level) {
+            list.sort_unstable();
+        }
+    }
+
+    /// A query's neighbours, nearest first, once they are sorted.
+    #[inline(always)]
+    pub fn found(&self, query: usize) -> &[Neighbor] {
         if self.n_neighbors == 1 {
             return std::slice::from_ref(&self.limits[query]);
         }
-        let list = self.list(query);
-        let list = &mut self.entries[list];
-        if !sort_by_counting(list, self.level) {
-            list.sort_unstable();
-        }
-        &list[..self.n_neighbors.min(list.len())]
+        &self.entries[self.list(query)][..self.n_neighbors.min(self.lengths[query])]
     }
+
+    /// Hands `sink` the first `count` queries with their neighbours. All are sorted first, because a
+    /// sort would wait for the sink's scattered stores.
+    pub fn finish(&mut self, count: usize, sink: impl Fn(usize, &[Neighbor])) {
+        (0..count).for_each(|query| self.sort(query));
+        (0..count).for_each(|query| sink(query, self.found(query)));
+    }
+}
+
+/// The least of the values in some lanes of a strip.
+#[inline(always)]
+fn least_of<T: Real, S: Simd>(simd: S, values: &[T; STRIP], lanes: u64) -> T {
+    let mut least = splat(simd, T::INFINITY);
+    for lane in vectors::<T, S>(simd, STRIP) {
+        let counts = <Lanes<T, S> as SimdBase<S>>::Mask::from_bitmask(simd, lanes >> lane);
+        least = counts.select(least.min(load(simd, values, lane)), least);
+    }
+    least.reduce_min()
 }
 
 /// Sorts a short list without branches, several times faster than a general sort: an entry's place
@@ -164,6 +219,7 @@ fn sort_by_counting(list: &mut [Neighbor], level: Level) -> bool {
         are_distinct
     }
     dispatch!(level, simd => match list.len() {
+        ..=16 => sort::<_, 16, 1>(simd, list),
         ..=SHORT => sort::<_, SHORT, { SHORT / 16 }>(simd, list),
         length => length <= LONG && sort::<_, LONG, { LONG / 16 }>(simd, list),
     })

@@ -142,8 +142,11 @@ impl<'a, T: Real> Screened<'a, T> {
         if !terms.iter().zip(search.terms).all(is_sound) {
             return Ok(None);
         }
-        let traits =
-            Traits::new(&Search { queries, n_neighbors, link, terms: &terms, groups }, candidates)?;
+        let traits = Traits::new(
+            &Search { queries, n_neighbors, link, terms: &terms, groups },
+            candidates,
+            exec,
+        )?;
         let (tiles, crowded) = (Tiles::new(search, candidates, exec)?, Mutex::default());
         Ok(Some(Self { judge, terms, candidates, coded, traits, tiles, is_mutual, crowded, sink }))
     }

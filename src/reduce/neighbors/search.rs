@@ -1,12 +1,14 @@
 //! What a search asks for, and the vector steps that all ways of searching share.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::{prelude::*, u32x16};
 
 use super::best::Neighbor;
-use crate::real::{STRIP, load, padded, splat, store, vectors};
-use crate::{Objects, Real, Result, memory};
+use crate::exec::SCALAR;
+use crate::real::{STRIP, load, splat, store, vectors};
+use crate::{Exec, Objects, Real, Result, memory};
 
 /// What a progress bar calls a search.
 pub(super) const STAGE: &str = "neighbours";
@@ -62,6 +64,28 @@ pub(crate) struct Groups<'a> {
     pub reaches: &'a [AtomicU64],
 }
 
+impl Groups<'_> {
+    /// Whether `other` is an object of another group. [`Neighbor::NONE`] is not.
+    #[inline(always)]
+    pub fn are_apart(self, object: usize, other: usize) -> bool {
+        self.of[select_unpredictable(other == Neighbor::NONE, object, other)] != self.of[object]
+    }
+
+    /// The reach of an object's group.
+    #[inline(always)]
+    pub fn reach(self, object: usize) -> f64 {
+        f64::from_bits(self.reaches[self.of[object] as usize].load(Relaxed))
+    }
+
+    /// Lets the rest of an object's group profit from a `distance` that it has found.
+    #[inline(always)]
+    pub fn lower_reach(self, object: usize, distance: f64) {
+        if distance < self.reach(object) {
+            self.reaches[self.of[object] as usize].fetch_min(distance.to_bits(), Relaxed);
+        }
+    }
+}
+
 /// Receives the position of a query, and its neighbours from the nearest on.
 pub(crate) type Sink<'a> = &'a (dyn Fn(usize, &[Neighbor]) + Sync);
 
@@ -96,17 +120,7 @@ impl<'a, T: Real> Search<'a, T> {
     /// The distance beyond which a query needs no neighbour.
     #[inline(always)]
     pub(super) fn reach(&self, object: usize) -> f64 {
-        let Some(Groups { of, reaches }) = self.groups else { return f64::INFINITY };
-        f64::from_bits(reaches[of[object] as usize].load(Relaxed))
-    }
-
-    /// Lets the other queries of a group profit from what one has found.
-    #[inline(always)]
-    pub(super) fn share(&self, object: usize, found: Neighbor) {
-        if let Some(groups) = self.groups.filter(|_| found.distance() < self.reach(object)) {
-            groups.reaches[groups.of[object] as usize]
-                .fetch_min(found.distance().to_bits(), Relaxed);
-        }
+        self.groups.map_or(f64::INFINITY, |groups| groups.reach(object))
     }
 }
 
@@ -119,17 +133,25 @@ pub(super) struct Traits<T> {
 
 impl<T: Real> Traits<T> {
     /// The last object repeats to fill its strip.
-    pub fn new(search: &Search<T>, objects: Objects) -> Result<Self> {
-        let count = objects.len();
-        let strips = || (0..padded(count)).step_by(STRIP);
-        let object = |position: usize| objects.get(position.min(count - 1));
-        let terms = |start| std::array::from_fn(|lane| search.term(object(start + lane)));
-        let groups = |start| std::array::from_fn(|lane| search.group(object(start + lane)));
-        Ok(Self {
-            terms: memory::collect(strips().map(terms))?,
-            groups: memory::collect(strips().map(groups))?,
-            count,
-        })
+    pub fn new(search: &Search<T>, objects: Objects, exec: &Exec) -> Result<Self> {
+        const STRIPS_PER_TASK: usize = 64;
+        let (count, n_strips) = (objects.len(), objects.len().div_ceil(STRIP));
+        let (mut terms, mut groups) = (memory::zeroed(n_strips)?, memory::zeroed(n_strips)?);
+        let parts = terms.chunks_mut(STRIPS_PER_TASK).zip(groups.chunks_mut(STRIPS_PER_TASK));
+        let tasks = objects.chunks(STRIPS_PER_TASK * STRIP).zip(parts);
+        exec.for_each(count * 4 * SCALAR, tasks, |(objects, (terms, groups))| {
+            let object = |position: usize| objects.get(position.min(objects.len() - 1));
+            for (position, group) in groups.as_flattened_mut().iter_mut().enumerate() {
+                *group = search.group(object(position));
+            }
+            if search.link != Link::Plain {
+                for (position, term) in terms.as_flattened_mut().iter_mut().enumerate() {
+                    *term = search.term(object(position));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Self { terms, groups, count })
     }
 
     /// The lanes of a strip that hold an object from outside `group`.

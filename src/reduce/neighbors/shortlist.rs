@@ -215,7 +215,8 @@ impl<T: Real> Shortlists<T> {
         (self.reaches[row] != CROWDED).then(|| {
             self.prune(row);
             self.settle(row, judge);
-            self.best.finish(row)
+            self.best.sort(row);
+            self.best.found(row)
         })
     }
 }

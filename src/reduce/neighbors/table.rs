@@ -37,6 +37,13 @@ impl Table {
         Neighbor::new(distance, self.objects[cell].load(Relaxed))
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let cells = row * self.width..(row + 1) * self.width;
+        memory::prefetch_all(&self.distances[cells.clone()]);
+        memory::prefetch_all(&self.objects[cells]);
+    }
+
     /// The objects and the distances, row after row. They take over the table's memory.
     pub fn into_columns(self) -> (Vec<usize>, Vec<f64>) {
         let distances = self.distances.into_iter().map(|bits| f64::from_bits(bits.into_inner()));

@@ -26,7 +26,7 @@ pub(super) struct Tiles<'a, T> {
 
 impl<'a, T: Real> Tiles<'a, T> {
     pub fn new(search: Search<'a, T>, candidates: Objects<'a>, exec: &'a Exec) -> Result<Self> {
-        Ok(Self { traits: Traits::new(&search, candidates)?, search, candidates, exec })
+        Ok(Self { traits: Traits::new(&search, candidates, exec)?, search, candidates, exec })
     }
 
     /// See [`Pass::meet`]. The panel holds the candidates from the position `offset` on.
@@ -65,10 +65,10 @@ impl<'a, T: Real> Tiles<'a, T> {
                 let (mut values, first) = (*values, strip * STRIP);
                 self.search.link.apply_to_strip(simd, &mut values, term, &self.traits.terms[strip]);
                 let outsiders = self.traits.outsiders(simd, strip, group);
-                for lane in set_bits(within(simd, &values, best.reaches[row]) & outsiders) {
-                    let candidate = self.candidates.get(first + lane);
-                    best.offer(row, Neighbor::new(values[lane].wide(), candidate));
-                }
+                let hits = within(simd, &values, best.reaches[row]) & outsiders;
+                best.offer_strip(simd, row, (&values, hits), |lane| {
+                    self.candidates.get(first + lane)
+                });
                 if let Some((start, best)) = &mut mirror {
                     let first = first - *start;
                     let near = within_each(simd, &values, &best.reaches[first..]);
@@ -107,7 +107,7 @@ impl<T: Real> Pass for Tiled<'_, T> {
     }
 
     fn close(&self, (start, mut best): Self::Found) -> Result<()> {
-        (0..best.limits.len()).for_each(|row| (self.sink)(start + row, best.finish(row)));
+        best.finish(best.limits.len(), |row, found| (self.sink)(start + row, found));
         Ok(())
     }
 }

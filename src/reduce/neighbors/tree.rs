@@ -1,5 +1,6 @@
 //! A k-d tree whose leaves are the strips of a panel.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::exec::SCALAR;
@@ -90,17 +91,39 @@ impl<T: Real> Tree<T> {
         &self.boxes[node.number * self.n_axes..][..self.n_axes]
     }
 
-    /// The leaf that an object is in, or would be in.
-    pub fn home(&self, points: &Points<T>, object: usize) -> u32 {
-        if self.members.contains(&object) {
-            return self.homes[object - self.members.start];
+    /// The leaf that each object is in, or would be in.
+    pub fn find_homes(&self, points: &Points<T>, objects: Objects, homes: &mut [u32]) {
+        for (objects, homes) in objects.chunks(STRIP).zip(homes.chunks_mut(STRIP)) {
+            if objects.iter().all(|object| self.members.contains(&object)) {
+                for (home, object) in homes.iter_mut().zip(objects.iter()) {
+                    *home = self.homes[object - self.members.start];
+                }
+                continue;
+            }
+            // Each step waits for the one before, so many objects go down side by side.
+            let mut ways = [(self.root(), &[][..]); STRIP];
+            ways.iter_mut()
+                .zip(objects.iter())
+                .for_each(|(way, object)| way.1 = points.row(object));
+            for _ in 0..self.root().n_leaves.next_power_of_two().ilog2() {
+                for (node, point) in &mut ways[..objects.len()] {
+                    if let Some([left, right]) = node.children() {
+                        let axis = self.summaries[node.number].axis as usize;
+                        let is_right = point[axis] > self.box_of(left)[axis][1];
+                        // Field by field, which needs neither a branch nor the stack.
+                        let pick = |field: fn(Node) -> usize| {
+                            select_unpredictable(is_right, field(right), field(left))
+                        };
+                        *node = Node {
+                            number: pick(|it| it.number),
+                            first_leaf: pick(|it| it.first_leaf),
+                            n_leaves: pick(|it| it.n_leaves),
+                        };
+                    }
+                }
+            }
+            homes.iter_mut().zip(ways).for_each(|(home, way)| *home = way.0.first_leaf as u32);
         }
-        let (mut node, point) = (self.root(), points.row(object));
-        while let Some(children) = node.children() {
-            let axis = self.summaries[node.number].axis as usize;
-            node = children[usize::from(point[axis] > self.box_of(children[0])[axis][1])];
-        }
-        node.first_leaf as u32
     }
 }
 

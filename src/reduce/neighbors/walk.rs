@@ -6,7 +6,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::best::{Best, Neighbor};
+use super::best::Best;
 use super::search::{
     Link, STAGE, Search, Sink, Traits, first_lanes, in_group, within, within_each,
 };
@@ -73,10 +73,10 @@ impl<'a, T: Real> Walk<'a, T> {
         tree: &'a Tree<T>,
         exec: &'a Exec,
     ) -> Result<Self> {
-        let traits = Traits::new(&search, Objects::List(&tree.objects))?;
+        let traits = Traits::new(&search, Objects::List(&tree.objects), exec)?;
         let mut nodes = memory::filled(tree.summaries.len(), (T::ZERO, MIXED))?;
         if search.link != Link::Plain || search.groups.is_some() {
-            summarise(tree.root(), &traits, &mut nodes);
+            summarise(tree.root(), search.link, &traits, &mut nodes);
         }
         let is_exact = points.is_straight() || points.geometry() == Geometry::Manhattan;
         let caution = T::narrow(if is_exact { 1.0 } else { 1.0 - 1024.0 * T::EPSILON });
@@ -95,9 +95,9 @@ impl<'a, T: Real> Walk<'a, T> {
             for queries in queries.chunks(STRIP) {
                 self.exec.check()?;
                 self.walk(&mut packet, queries);
-                for (lane, &(_, position)) in queries.iter().enumerate() {
-                    sink(position as usize, packet.best.finish(lane));
-                }
+                packet
+                    .best
+                    .finish(queries.len(), |lane, found| sink(queries[lane].1 as usize, found));
             }
             Ok(())
         })
@@ -124,9 +124,7 @@ impl<'a, T: Real> Walk<'a, T> {
         let mut homes = memory::zeroed::<u32>(queries.len())?;
         let tasks = queries.chunks(BLOCK).zip(homes.chunks_mut(BLOCK));
         self.exec.for_each(queries.len() * 16 * SCALAR, tasks, |(queries, homes)| {
-            for (home, query) in homes.iter_mut().zip(queries.iter()) {
-                *home = self.tree.home(self.points, query);
-            }
+            self.tree.find_homes(self.points, queries, homes);
             Ok(())
         })?;
         let mut starts = memory::zeroed::<usize>(self.tree.root().n_leaves + 1)?;
@@ -296,12 +294,10 @@ impl<'a, T: Real> Walk<'a, T> {
             search.link.apply_to_strip(simd, values, terms[lane], &self.traits.terms[leaf]);
             let outsiders = self.traits.outsiders(simd, leaf, groups[lane]);
             let hits = within(simd, values, best.reaches[lane]) & outsiders;
-            for hit in set_bits(hits) {
-                best.offer(lane, Neighbor::new(values[hit].wide(), self.tree.objects[first + hit]));
-            }
-            if hits != 0 && search.groups.is_some() {
+            best.offer_strip(simd, lane, (values, hits), |hit| self.tree.objects[first + hit]);
+            if let Some(shared) = search.groups.filter(|_| hits != 0) {
                 let found = best.limits[lane];
-                search.share(objects[lane], found);
+                shared.lower_reach(objects[lane], found.distance());
                 let behind = !within(simd, &as_strips(&best.reaches)[0], best.reaches[lane]);
                 for other in set_bits(behind & in_group(simd, groups, groups[lane])) {
                     best.reset(other, found.distance());
@@ -321,17 +317,28 @@ fn as_strips_mut<T>(values: &mut [T]) -> &mut [[T; STRIP]] {
     values.as_chunks_mut().0
 }
 
-fn summarise<T: Real>(node: Node, traits: &Traits<T>, nodes: &mut [(T, u32)]) -> (T, u32) {
+fn summarise<T: Real>(
+    node: Node,
+    link: Link,
+    traits: &Traits<T>,
+    nodes: &mut [(T, u32)],
+) -> (T, u32) {
     let join = |first: (T, u32), second: (T, u32)| {
         (lesser(first.0, second.0), greater(first.1, if first.1 == second.1 { 0 } else { MIXED }))
     };
     nodes[node.number] = match node.children() {
         Some([left, right]) => {
-            join(summarise(left, traits, nodes), summarise(right, traits, nodes))
+            join(summarise(left, link, traits, nodes), summarise(right, link, traits, nodes))
         }
         None => {
             let (terms, groups) = (traits.terms[node.first_leaf], traits.groups[node.first_leaf]);
-            terms.into_iter().zip(groups).fold((terms[0], groups[0]), join)
+            let is_mixed = groups.iter().fold(false, |any, &group| any | (group != groups[0]));
+            let least = if link == Link::Plain {
+                T::ZERO
+            } else {
+                terms.into_iter().fold(terms[0], lesser)
+            };
+            (least, if is_mixed { MIXED } else { groups[0] })
         }
     };
     nodes[node.number]
