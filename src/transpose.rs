@@ -18,18 +18,31 @@ pub(crate) fn transpose<T: Real>(
     ahead: usize,
     exec: &Exec,
 ) {
+    let length = rows.first().map_or(0, |row| row.len());
+    transpose_starts((rows, length), target, stride, ahead, exec);
+}
+
+/// The same for the first `length` values of each row. Short rows are several times faster if the
+/// slices go on for a whole vector.
+pub(crate) fn transpose_starts<T: Real>(
+    rows: (&[&[T]], usize),
+    target: &mut [T],
+    stride: usize,
+    ahead: usize,
+    exec: &Exec,
+) {
     #[inline(always)]
     fn run<T: Real, S: Simd>(
         simd: S,
-        rows: &[&[T]],
+        (rows, length): (&[&[T]], usize),
         target: &mut [T],
         stride: usize,
         ahead: usize,
     ) {
-        let (lanes, length) = (Lanes::<T, S>::LEN, rows.first().map_or(0, |row| row.len()));
-        if rows.len() < lanes || length < lanes {
+        let lanes = Lanes::<T, S>::LEN;
+        if rows.len() < lanes || (length < lanes && rows.iter().any(|row| row.len() < lanes)) {
             for (position, row) in rows.iter().enumerate() {
-                for (column, &value) in row.iter().enumerate() {
+                for (column, &value) in row[..length].iter().enumerate() {
                     target[column * stride + position] = value;
                 }
             }
@@ -37,14 +50,18 @@ pub(crate) fn transpose<T: Real>(
         }
         // At the edges, the last squares overlap those before.
         for first in (0..rows.len()).step_by(lanes).map(|first| first.min(rows.len() - lanes)) {
-            for column in (0..length).step_by(lanes).map(|column| column.min(length - lanes)) {
+            for column in
+                (0..length).step_by(lanes).map(|column| column.min(length.saturating_sub(lanes)))
+            {
                 let mut square = [splat(simd, T::ZERO); MAX_LANES];
                 for (vector, row) in square[..lanes].iter_mut().zip(&rows[first..first + lanes]) {
                     *vector = load(simd, row, column);
                     prefetch(row, column + ahead);
                 }
                 for (lane, &vector) in transposed::<T, S>(square)[..lanes].iter().enumerate() {
-                    store::<T, S>(vector, target, (column + lane) * stride + first);
+                    if lane < length {
+                        store::<T, S>(vector, target, (column + lane) * stride + first);
+                    }
                 }
             }
         }

@@ -9,7 +9,7 @@ use crate::memory::{CACHE_LINE, prefetch};
 use crate::real::{Lanes, load, splat, store, vectors};
 use crate::real::{STRIP, padded};
 use crate::runtime::pages::Pages;
-use crate::transpose::{MAX_LANES, transpose, transposed};
+use crate::transpose::{MAX_LANES, transpose_starts, transposed};
 use crate::{Exec, Matrix, Real, Result};
 
 /// From so many features on, the loop over them outweighs all else that a pair costs.
@@ -27,7 +27,8 @@ pub(crate) struct Packed<T> {
 impl<T: Real> Packed<T> {
     const STRIPS_PER_TASK: usize = 64;
 
-    /// Packs `point(0)` to `point(count - 1)`. The last one repeats to fill its strip.
+    /// Packs the rows with which `point(0)` to `point(count - 1)` begin. The last one repeats to fill
+    /// its strip.
     pub fn new<'a>(
         count: usize,
         n_features: usize,
@@ -40,9 +41,11 @@ impl<T: Real> Packed<T> {
         exec.for_each(work, tasks.enumerate(), |(task, strips)| {
             let numbers = task * Self::STRIPS_PER_TASK..;
             for (number, strip) in numbers.zip(strips.chunks_exact_mut(STRIP * n_features)) {
-                let points: [_; STRIP] =
-                    std::array::from_fn(|lane| point((number * STRIP + lane).min(count - 1)));
-                transpose(&points, strip, STRIP, STRIP * n_features, exec);
+                let mut points: [&[T]; STRIP] = [&[]; STRIP];
+                for (position, slot) in (number * STRIP..).zip(&mut points) {
+                    *slot = point(position.min(count - 1));
+                }
+                transpose_starts((&points, n_features), strip, STRIP, STRIP * n_features, exec);
             }
             Ok(())
         })?;

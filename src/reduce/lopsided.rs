@@ -141,7 +141,7 @@ impl<U: Copy + Sync, T: Real> Pass<'_, U, T> {
         if self.needs_unit() && !few.is_straight() && few.geometry() != Geometry::Manhattan {
             Table { name: "X", matrix: Matrix::new(others, n_features)? }.check_finite(exec)?;
         }
-        let point = |row| &others[row * n_features..][..n_features];
+        let point = |row| &others[row * n_features..];
         let panel = PointPanel { rows: few, packed: Packed::new(count, n_features, point, exec)? };
         sweep(&panel, Objects::all(n_few), 0..count, exec, |tile| {
             for (row, values) in tile.rows() {

@@ -196,11 +196,16 @@ impl<'a, T: Real> Points<'a, T> {
 
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> &[T] {
-        let ([first, second], n_features) = (&self.tables, self.n_features);
-        let start = row * n_features;
+        &self.rows_from(row)[..self.n_features]
+    }
+
+    /// A row and the rest of its table.
+    #[inline(always)]
+    fn rows_from(&self, row: usize) -> &[T] {
+        let ([first, second], start) = (&self.tables, row * self.n_features);
         match start.checked_sub(first.len()) {
-            None => &first[start..start + n_features],
-            Some(start) => &second[start..start + n_features],
+            None => &first[start..],
+            Some(start) => &second[start..],
         }
     }
 
@@ -212,7 +217,7 @@ impl<'a, T: Real> Points<'a, T> {
     }
 
     pub(crate) fn pack(&self, objects: Objects, exec: &Exec) -> Result<Packed<T>> {
-        let point = |position| self.row(objects.get(position));
+        let point = |position| self.rows_from(objects.get(position));
         Packed::new(objects.len(), self.n_features, point, exec)
     }
 }
