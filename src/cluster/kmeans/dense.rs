@@ -85,6 +85,12 @@ impl<T: Real> Centers for DenseCenters<'_, T> {
         }
     }
 
+    fn start_from(&mut self, labels: &[usize]) {
+        if let Assigner::Tiles(tiles) = &mut self.assigner {
+            tiles.start_from(labels);
+        }
+    }
+
     fn relabelled(&mut self, row: usize, cluster: usize) {
         self.momentum.iter_mut().for_each(|momentum| momentum.forget(cluster));
         match &mut self.assigner {

@@ -59,9 +59,29 @@ pub(super) enum Start<'a, T> {
 impl Seeds {
     /// A member of each cluster, which stands in for its centre until the means are known.
     pub fn for_labels(labels: Vec<usize>, n_clusters: usize, weights: &Weights) -> Result<Self> {
-        let mut members = (0..labels.len()).filter(|&row| weights.get(row) > 0.0).peekable();
-        let mut rows = memory::filled(n_clusters, members.peek().copied().unwrap_or(0))?;
-        members.for_each(|row| rows[labels[row]] = row);
+        let any = (0..labels.len()).find(|&row| weights.get(row) > 0.0).unwrap_or(0);
+        let members = last_members(&labels, n_clusters, weights)?;
+        let rows = memory::collect(members.into_iter().map(|member| member.unwrap_or(any)))?;
         Ok(Self { rows, labels: Some(labels) })
     }
+}
+
+/// The last row with weight of each cluster. Mostly a few rows hold them all.
+pub(super) fn last_members(
+    labels: &[usize],
+    n_clusters: usize,
+    weights: &Weights,
+) -> Result<Vec<Option<usize>>> {
+    let mut members = memory::filled(n_clusters, None)?;
+    let rows = (0..labels.len()).rev().filter(|&row| weights.get(row) > 0.0);
+    let mut n_missing = n_clusters;
+    for row in rows {
+        if members[labels[row]].is_none() {
+            (members[labels[row]], n_missing) = (Some(row), n_missing - 1);
+            if n_missing == 0 {
+                break;
+            }
+        }
+    }
+    Ok(members)
 }

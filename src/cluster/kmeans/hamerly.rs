@@ -36,6 +36,11 @@ impl<'a, T: Real> Hamerly<'a, T> {
         Ok(Self { points, packed, indices: Aligned::zeroed(padded(count))?, margins })
     }
 
+    pub fn start_from(&mut self, labels: &[usize]) {
+        let pairs = self.indices.iter_mut().zip(labels);
+        pairs.for_each(|(index, &label)| *index = T::narrow(f64::from(label as i32)));
+    }
+
     pub fn relabelled(&mut self, row: usize, cluster: usize) {
         self.indices[row] = T::narrow(cluster as f64);
         self.margins.iter_mut().for_each(|margins| margins[row] = 0.0);

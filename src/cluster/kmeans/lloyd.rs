@@ -3,6 +3,7 @@
 //! Means follow the few rows that change cluster rather than being summed anew, which leaves the
 //! result as it is.
 
+use super::form::last_members;
 use crate::cluster::prototypes::Prototypes;
 use crate::weights::Weights;
 use crate::{Error, Exec, Real, Result, SparseMatrix, memory};
@@ -69,6 +70,9 @@ pub(super) trait Centers {
     /// Gives every row its nearest centre. If `record`, returns the moves in the order of the rows.
     fn assign(&mut self, labels: &mut [usize], record: bool) -> Result<Vec<Vec<Move>>>;
 
+    /// Notes the first labels, which need not be the nearest.
+    fn start_from(&mut self, _labels: &[usize]) {}
+
     /// Notes that a row was put into a cluster that need not be its nearest.
     fn relabelled(&mut self, row: usize, cluster: usize);
 
@@ -114,7 +118,7 @@ impl<'a, C: Centers> Lloyd<'a, C> {
         weights: &'a Weights,
     ) -> Result<Self> {
         let labels = if let Some(labels) = labels {
-            labels.iter().enumerate().for_each(|(row, &label)| centers.relabelled(row, label));
+            centers.start_from(&labels);
             labels
         } else {
             let mut labels = memory::zeroed(n_rows)?;
@@ -159,12 +163,12 @@ impl<'a, C: Centers> Lloyd<'a, C> {
             } else if n_moves == 0 && !exact {
                 // Running sums carry rounding, so the last update is made again from fresh ones.
                 (n_iter, repeated) = (n_iter - 1, shift);
-            } else if n_moves == 0 || (shift <= threshold && !self.sizes()?.contains(&0)) {
+            } else if n_moves == 0 || (shift <= threshold && self.all_have_rows()?) {
                 // As in scikit-learn, the iteration that finds nothing left to move counts.
                 n_iter = max_iter.min(n_iter + usize::from(shift > threshold));
                 converged = true;
             } else if n_iter >= may_end {
-                converged = !self.sizes()?.contains(&0);
+                converged = self.all_have_rows()?;
             }
             // Filling an empty cluster now would leave a row away from its nearest centre.
             if converged || n_iter == max_iter {
@@ -201,6 +205,10 @@ impl<'a, C: Centers> Lloyd<'a, C> {
         }
         self.centers.follow(moves, &self.labels)?;
         Ok(!sizes.contains(&0))
+    }
+
+    fn all_have_rows(&self) -> Result<bool> {
+        Ok(!last_members(&self.labels, self.n_clusters, self.weights)?.contains(&None))
     }
 
     /// How many rows with weight each cluster has.
