@@ -55,9 +55,12 @@ pub(crate) fn spanning_tree<T: Real>(
         let n_listed = LISTED.min(count - 1);
         let search = Search::new(Objects::all(count), n_listed.max(rank));
         let finder = Finder::new(source, 0..count, &search, exec)?;
-        let (lists, ranked) = (Table::new(count, n_listed)?, Table::new(count, 1)?);
-        let keep = |object, found: &[Neighbor]| {
-            lists.set(object, found);
+        let work = count * n_listed * SCALAR;
+        let lists = exec
+            .map(work, blocks(0..count, ROWS_PER_TASK), |rows| Table::new(rows.len(), n_listed))?;
+        let ranked = Table::new(count, 1)?;
+        let keep = |object: usize, found: &[Neighbor]| {
+            lists[object / ROWS_PER_TASK].set(object % ROWS_PER_TASK, found);
             ranked.set(object, &found[rank.saturating_sub(1)..rank]);
         };
         finder.find(search, &keep, exec)?;
@@ -88,7 +91,8 @@ struct Forest<'a, T: Real> {
     finder: Finder<'a, T>,
     link: Link,
     cores: Vec<T>,
-    lists: Table,
+    /// A table for the rows of each task, so that clearing them is shared out too.
+    lists: Vec<Table>,
     n_listed: usize,
     /// For each row, its nearest row in another component. Once that has joined the row's own, or at
     /// [`Neighbor::NONE`], the distance is only a lower bound.
@@ -145,7 +149,9 @@ impl<T: Real> Forest<'_, T> {
                     picked(objects.clone(), |object| counts(object) & !are_spent[object - first])?;
                 let stale = picked(unspent.into_iter(), is_open)?;
                 for (place, &object) in stale.iter().enumerate() {
-                    stale.get(place + LOOKAHEAD).inspect(|&&coming| self.lists.prefetch(coming));
+                    stale.get(place + LOOKAHEAD).inspect(|&&coming| {
+                        self.lists[first / ROWS_PER_TASK].prefetch(coming - first)
+                    });
                     are_spent[object - first] = !self.consult_list(object, groups);
                 }
                 let contenders = picked(objects, |object| counts(object) & contends(object))?;
@@ -179,7 +185,8 @@ impl<T: Real> Forest<'_, T> {
     /// Brings a row's exit up to date as far as its list allows. Returns whether that lists any row
     /// of another component.
     fn consult_list(&self, object: usize, groups: Groups) -> bool {
-        let listed = |rank: usize| self.lists.get(object, rank);
+        let lists = &self.lists[object / ROWS_PER_TASK];
+        let listed = |rank: usize| lists.get(object % ROWS_PER_TASK, rank);
         let is_outside = |rank: usize| u64::from(groups.are_apart(object, listed(rank).object()));
         let outside = (0..self.n_listed).fold(0, |mask, rank| mask | is_outside(rank) << rank);
         let (core, last) = (self.cores[object].wide(), listed(self.n_listed - 1));

@@ -91,6 +91,9 @@ impl<'a> Hierarchy<'a> {
         }
         let is_finite = edges.iter().all(|edge| edge.length.is_finite());
         ensure!(is_finite, "the distances are too large for a float; rescale the data");
+        if edges.is_sorted_by_key(|edge| edge.length) {
+            return merges(&edges);
+        }
         // Among equal heights, a merge must stay after those that it builds on.
         let mut ranks =
             memory::collect(edges.iter().map(|edge| edge.length.to_bits()).zip(0_usize..))?;
