@@ -24,6 +24,8 @@ _BYTES_IN_FLIGHT = 2**29
 _SECONDS_BETWEEN_DRAWINGS = 0.5
 #: Fewer tasks than this would leave most of a large machine idle, so each gets all threads in turn.
 _ENOUGH_TASKS = 8
+#: A pass over fewer rows takes less time than starting a thread does.
+_ROWS_A_THREAD = 2**16
 
 
 def side_by_side(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
@@ -44,12 +46,12 @@ def side_by_side(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> 
 
 
 @contextmanager
-def meanwhile(function: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
-    """Runs a short call that has use for one thread only, while the caller goes on.
+def meanwhile(function: Callable[[], Outcome], n_rows: int) -> Iterator[Callable[[], Outcome]]:
+    """Runs a pass over `n_rows` that has use for one thread only, while the caller goes on.
 
-    It yields a function that waits for the outcome. With one thread, that makes the call itself.
+    It yields a function that waits for the outcome. With one thread or few rows, that calls it.
     """
-    if core.get_num_threads() == 1:
+    if core.get_num_threads() == 1 or n_rows < _ROWS_A_THREAD:
         yield function
         return
     from concurrent.futures import ThreadPoolExecutor

@@ -49,7 +49,9 @@ def test_a_call_in_the_meantime_takes_one_thread_if_there_is_another(n_threads):
         return threading.current_thread() is threading.main_thread(), cf.get_num_threads()
 
     with threads(n_threads):
-        with meanwhile(where) as outcome:
+        with meanwhile(where, 100) as outcome:
+            assert outcome() == (True, n_threads)
+        with meanwhile(where, 10**6) as outcome:
             assert outcome() == (n_threads == 1, 1)
-        with meanwhile(lambda: 1 / 0) as outcome, pytest.raises(ZeroDivisionError):
+        with meanwhile(lambda: 1 / 0, 10**6) as outcome, pytest.raises(ZeroDivisionError):
             outcome()

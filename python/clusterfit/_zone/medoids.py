@@ -83,7 +83,8 @@ def _near_best_means(
         fits = [fit_kmeans(data, n_zones, n_init=n_starts, weights=weights, seed=as_seed(random))]
     else:
         coresets = Coresets(data, weights, random)
-        with meanwhile(partial(coresets.draw, max(_FINAL_CELLS, size), as_seed(random))) as final:
+        draw_final = partial(coresets.draw, max(_FINAL_CELLS, size), as_seed(random))
+        with meanwhile(draw_final, data.n_rows) as final:
             judge = coresets.draw(max(_JUDGING_CELLS, size), as_seed(random))
             start = partial(_start, Coresets(judge.data, judge.weights, random), size, n_zones)
             fits = side_by_side(start, [as_seed(random) for _ in range(n_starts)])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core as core
 from .._data import Dataset
 from .._prepare.randomness import draw
 from .._types import Floats, Integers
@@ -38,7 +37,7 @@ def from_center(data: Dataset, weights: Floats | None, random: np.random.Generat
     """Each cell's distance from a central one, as a share of the greatest."""
     rows = draw_by_weight(data.n_rows, weights, _CANDIDATES, random)
     center = rows[[np.median(data.distances(rows, rows, in_unit=True), axis=1).argmin()]]
-    distances = core.sums(data.source, members=center, queries=(0, data.n_rows))
+    distances = data.distances(None, center, in_unit=True)[:, 0].astype(np.float64, copy=False)
     distances /= distances.max() or 1
     return distances
 

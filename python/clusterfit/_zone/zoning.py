@@ -221,7 +221,7 @@ def _zone_cells(
         labels = zones[cells.inside]
         if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise ValueError(f"min_region={request.min_region} leaves one zone; pass a smaller one")
-    with meanwhile(partial(keep_members, data, fitted, weights)) as members:
+    with meanwhile(partial(keep_members, data, fitted, weights), data.n_rows) as members:
         found = core.silhouette(
             data.source,
             labels.astype(np.int64, copy=False),
