@@ -17,6 +17,7 @@ use crate::metric::formula::Geometry;
 use crate::real::{greater, lesser, set_bits};
 use crate::reduce::nearest::{NearestInBlock, as_index};
 use crate::reduce::row::squared_distance;
+use crate::reduce::tile::Scratch;
 use crate::source::PointPanel;
 use crate::{Exec, Objects, Points, Real, Result, Source, memory};
 
@@ -53,7 +54,6 @@ impl<T: Real> CodedCenters<'_, T> {
             bounds,
             labels,
             exec,
-            hits: [(0, 0.0); BLOCK],
             contested: memory::reserved(4 * objects.len())?,
             latest: [NONE; BLOCK],
             n_contested: [0; BLOCK],
@@ -111,8 +111,6 @@ struct Search<'a, T: Real> {
     bounds: &'a mut Bounds,
     labels: &'a mut [usize],
     exec: &'a Exec<'a>,
-    /// The places among the rows at hand of those that contest a strip, with their least bounds.
-    hits: [(u32, f32); BLOCK],
     contested: Vec<Contested>,
     /// For each row, its last entry in `contested`, and how many it has or would have.
     latest: [usize; BLOCK],
@@ -126,7 +124,8 @@ struct Search<'a, T: Real> {
 impl<T: Real> Search<'_, T> {
     fn screen(&mut self, codes: &Codes) -> Result<()> {
         let (panel, exec, size) = (self.coded.panel, self.exec, self.coded.grouping.size / LANES);
-        let (mut rows, mut lines) = ([0; BLOCK], [[0.0; LANES]; BLOCK]);
+        let (mut rows, Scratch(lines)) = ([0; BLOCK], &mut Scratch([[0.0; LANES]; BLOCK]));
+        let Scratch(missed) = &mut Scratch([[f32::INFINITY; LANES]; BLOCK]);
         for (group, strips) in blocks(panel.strips(), size).enumerate() {
             let n_rows = dispatch!(exec.level, simd => self.open(simd, group, &mut rows));
             for strip in strips.filter(|_| n_rows > 0) {
@@ -136,9 +135,16 @@ impl<T: Real> Search<'_, T> {
                 }
                 let rows = &rows[..n_rows];
                 memory::make_room(&mut self.contested, n_rows)?;
-                estimate(codes, rows, panel, strip, &mut lines);
-                dispatch!(exec.level, simd => self.absorb(simd, codes, rows, &lines, group, strip));
+                estimate(codes, rows, panel, strip, lines);
+                dispatch!(exec.level, simd => self.absorb(simd, codes, rows, (lines, missed), group, strip));
             }
+            dispatch!(exec.level, simd => {
+                let lower = &mut self.bounds.lower[group];
+                for (rows, missed) in rows[..n_rows].chunks(LANES).zip(missed.as_chunks_mut().0) {
+                    rows.iter().zip(least_of_each(simd, missed)).for_each(|(&row, least)| lower[row] = least);
+                    missed.fill([f32::INFINITY; LANES]);
+                }
+            });
         }
         Ok(())
     }
@@ -160,38 +166,37 @@ impl<T: Real> Search<'_, T> {
         n_rows
     }
 
+    /// Notes the rows that contest a strip. The lower bounds of the others go, lane by lane, into the
+    /// least that they have `missed` in this group.
     #[inline(always)]
     fn absorb<S: Simd>(
         &mut self,
         simd: S,
         codes: &Codes,
         rows: &[usize],
-        lines: &[Line],
+        (lines, missed): (&[Line; BLOCK], &mut [Line; BLOCK]),
         group: usize,
         strip: usize,
     ) {
         let radii = self.coded.panel.radii(simd, strip);
-        let (upper, lower) = (&mut self.bounds.upper, &mut self.bounds.lower[group]);
         // Whether a row contests a strip is too hard to foresee for a branch.
-        let (hits, mut n_hits) = (&mut self.hits, 0);
-        for (run, (rows, lines)) in rows.chunks(LANES).zip(lines.as_chunks().0).enumerate() {
-            let (lows, highs) =
-                (least_of_each(simd, lines, -radii), least_of_each(simd, lines, radii));
-            for (place, &row) in rows.iter().enumerate().take(LANES) {
-                let least = lows[place] - codes.radius(row);
-                let is_hit = least <= upper[row];
-                lower[row] = lesser(least + [0.0, f32::INFINITY][usize::from(is_hit)], lower[row]);
-                upper[row] = lesser(highs[place] + codes.radius(row), upper[row]);
-                hits[n_hits % BLOCK] = ((run * LANES + place) as u32, least);
-                n_hits += usize::from(is_hit);
-            }
+        let (upper, mut hits, mut n_hits) = (&mut self.bounds.upper, [0_u16; BLOCK], 0);
+        for (place, (&row, (line, missed))) in rows.iter().zip(lines.iter().zip(missed)).enumerate()
+        {
+            let lower = f32x16::from_slice(simd, line) - radii - codes.radius(row);
+            let is_hit = lower.simd_le(upper[row % BLOCK]).any_true();
+            let lower = lower + [0.0, f32::INFINITY][usize::from(is_hit)];
+            lower.min(f32x16::from_slice(simd, missed)).store_slice(missed);
+            hits[n_hits % BLOCK] = place as u16;
+            n_hits += usize::from(is_hit);
         }
-        for &(place, least) in &hits[..n_hits] {
-            let (place, row) = (place as usize, rows[place as usize]);
+        for place in hits[..n_hits].iter().map(|&place| usize::from(place)) {
+            let (row, line) = (rows[place], f32x16::from_slice(simd, &lines[place]));
+            upper[row] = lesser((line + radii).reduce_min() + codes.radius(row), upper[row]);
             self.n_contested[row] += 1;
             if self.n_contested[row] <= MAX_STRIPS {
-                let lower =
-                    (f32x16::from_slice(simd, &lines[place]) - radii - codes.radius(row)).into();
+                let lower = line - radii - codes.radius(row);
+                let (least, lower) = (lower.reduce_min(), lower.into());
                 self.contested.push(Contested { lower, least, row, strip, group, previous: NONE });
             }
         }
@@ -316,13 +321,13 @@ impl<T: Real> Search<'_, T> {
     }
 }
 
-/// For each line, the least of its sums with `added`. Halving them all together takes a third of
-/// the steps that one line at a time would.
+/// The least of each line. Halving them all together takes a third of the steps that one line at a
+/// time would.
 #[inline(always)]
-fn least_of_each<S: Simd>(simd: S, lines: &[Line; LANES], added: f32x16<S>) -> Line {
-    let mut vectors = [added; LANES];
+fn least_of_each<S: Simd>(simd: S, lines: &[Line; LANES]) -> Line {
+    let mut vectors = [f32x16::splat(simd, 0.0); LANES];
     for (vector, line) in vectors.iter_mut().zip(lines) {
-        *vector += f32x16::from_slice(simd, line);
+        *vector = f32x16::from_slice(simd, line);
     }
     for pair in 0..LANES - 1 {
         let (even, odd) = vectors[2 * pair % LANES].deinterleave(vectors[(2 * pair + 1) % LANES]);
