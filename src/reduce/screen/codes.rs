@@ -90,6 +90,14 @@ impl Codes {
         self.balls[position].radius
     }
 
+    /// Asks for one segment of some rows.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, positions: &[usize], segment: usize) {
+        for position in positions {
+            memory::prefetch(&self.segments, position * self.n_segments + segment);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn row(&self, position: usize) -> &[Segment] {
         &self.segments[position * self.n_segments..][..self.n_segments]

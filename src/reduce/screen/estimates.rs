@@ -4,7 +4,6 @@ use fearless_simd::{dispatch, f32x16, i8x64, i16x32, i32x16, prelude::*, u8x64, 
 
 use super::codes::largest_code;
 use super::codes::{CodePanel, Codes, LANES, PanelSegment, SEGMENT, Segment};
-use crate::memory::prefetch;
 use crate::metric::words::{add_word_products, has_word_products};
 
 /// Rows that share each load from the panel. Their sums and the operands fill AVX2's registers.
@@ -60,15 +59,21 @@ fn estimate_rows<S: Simd, const COUNT: usize>(
     lines: &mut [Line; COUNT],
 ) {
     let (balls, offsets, strip) = (&panel.balls[strip], &panel.offsets[strip], panel.strip(strip));
-    let [mut rows, mut ahead]: [[&[Segment]; COUNT]; 2] = [[&[]; COUNT]; 2];
+    let mut rows: [&[Segment]; COUNT] = [&[]; COUNT];
     for row in 0..COUNT {
         rows[row] = &codes.row(positions[row])[..strip.len()];
-        ahead[row] = codes.row(coming[row]);
     }
     let n_words = codes.n_features.div_ceil(4);
+    // The processor foresees rows that follow each other.
+    let jumps = COUNT > 1 && coming[0] != positions[COUNT - 1] + 1;
+    let fetch = |segment| {
+        if jumps {
+            codes.prefetch(coming, segment);
+        }
+    };
     let products = match has_word_products(simd) {
-        true => by_words(simd, [rows, ahead], strip, offsets, n_words),
-        false => by_pairs(simd, [rows, ahead], strip, n_words),
+        true => by_words(simd, rows, fetch, strip, offsets, n_words),
+        false => by_pairs(simd, rows, fetch, strip, n_words),
     };
     let scales = f32x16::from_slice(simd, &balls.scale) * -2.0;
     let squares = f32x16::from_slice(simd, &balls.square);
@@ -84,14 +89,13 @@ fn estimate_rows<S: Simd, const COUNT: usize>(
 #[inline(always)]
 fn by_words<S: Simd, const COUNT: usize>(
     simd: S,
-    [rows, ahead]: [[&[Segment]; COUNT]; 2],
+    rows: [&[Segment]; COUNT],
+    fetch: impl Fn(usize),
     strip: &[PanelSegment],
     offsets: &[i32; LANES],
     n_words: usize,
 ) -> [i32x16<S>; COUNT] {
     let mut sums = [i32x16::splat(simd, 0); WORD_SUMS];
-    // The processor foresees rows that follow each other.
-    let jumps = ahead[0].as_ptr() != rows[COUNT - 1].as_ptr_range().end && COUNT > 1;
     for (number, segment) in strip.iter().enumerate() {
         // Words beyond the row's end are 0 in the panel.
         let n_runs = (n_words - number * SEGMENT / 4).div_ceil(WORD_SUMS);
@@ -107,9 +111,7 @@ fn by_words<S: Simd, const COUNT: usize>(
                 }
             }
         }
-        if jumps {
-            ahead.iter().for_each(|row| prefetch(row, number));
-        }
+        fetch(number);
     }
     let mut totals = [i32x16::from_slice(simd, offsets); COUNT];
     for sum in 0..WORD_SUMS {
@@ -123,7 +125,8 @@ fn by_words<S: Simd, const COUNT: usize>(
 #[expect(clippy::needless_range_loop, reason = "constant indices unroll into registers")]
 fn by_pairs<S: Simd, const COUNT: usize>(
     simd: S,
-    [rows, ahead]: [[&[Segment]; COUNT]; 2],
+    rows: [&[Segment]; COUNT],
+    fetch: impl Fn(usize),
     strip: &[PanelSegment],
     n_words: usize,
 ) -> [i32x16<S>; COUNT] {
@@ -139,8 +142,8 @@ fn by_pairs<S: Simd, const COUNT: usize>(
                 sums[row] += pair_products(simd, codes, line);
             }
         }
+        fetch(number);
         for row in 0..COUNT {
-            prefetch(ahead[row], number);
             if !has_mixed_products(simd) {
                 sums[row] -= i16x32::from_slice(simd, &segment.offsets);
             }
