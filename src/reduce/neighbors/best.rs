@@ -34,7 +34,7 @@ impl Neighbor {
     }
 }
 
-/// Lists up to this long are sorted by counting, in two or four vectors of keys.
+/// Lists up to this long are sorted by counting, in up to four vectors of keys.
 const SHORT: usize = 32;
 const LONG: usize = 64;
 
@@ -220,7 +220,7 @@ fn sort_by_counting(list: &mut [Neighbor], level: Level) -> bool {
     }
     dispatch!(level, simd => match list.len() {
         ..=16 => sort::<_, 16, 1>(simd, list),
-        ..=SHORT => sort::<_, SHORT, { SHORT / 16 }>(simd, list),
+        17..=SHORT => sort::<_, SHORT, { SHORT / 16 }>(simd, list),
         length => length <= LONG && sort::<_, LONG, { LONG / 16 }>(simd, list),
     })
 }
