@@ -71,6 +71,13 @@ fn padded(rest: &[u8]) -> [u8; VECTOR] {
     values
 }
 
+/// Apart from its caller, whose whole stores would otherwise become calls of `memcpy` too.
+#[cold]
+#[inline(never)]
+fn store_start(values: [u8; VECTOR], target: &mut [u8]) {
+    target.copy_from_slice(&values[..target.len()]);
+}
+
 /// Hands `visit` each vector of the row with which `values` begin, and its number.
 #[inline(always)]
 fn read_row<S: Simd>(
@@ -136,7 +143,7 @@ fn to_bytes<S: Simd>(
                     let target = &mut bytes[number * VECTOR..];
                     match target.first_chunk_mut::<VECTOR>() {
                         Some(target) => values.store_slice(target),
-                        None => target.copy_from_slice(&values.as_slice()[..target.len()]),
+                        None => store_start(values.into(), target),
                     }
                 },
             );
@@ -191,7 +198,7 @@ impl<S: Simd> Sums<S> {
     /// The first three words of each row.
     #[inline(always)]
     pub fn headers(&self, n_columns: usize, signed: bool) -> [[f64; HALF_STRIP]; AS_COLUMN + 1] {
-        let (sums, products) = (totals(self.0[0]), totals(self.0[1]));
+        let (sums, products) = (totals(&self.0[0]), totals(&self.0[1]));
         let mut headers = [[0.0; HALF_STRIP]; AS_COLUMN + 1];
         for (lane, (&sum, &product)) in sums.as_slice().iter().zip(products.as_slice()).enumerate()
         {
@@ -208,12 +215,15 @@ impl<S: Simd> Sums<S> {
 
 /// The sum of the lanes of each vector. Together they take a fraction of the time that each would alone.
 #[inline(always)]
-pub(super) fn totals<S: Simd>(mut parts: [i32x16<S>; HALF_STRIP]) -> i32x16<S> {
-    for count in [8, 4, 2, 1] {
-        for pair in 0..count {
-            let (even, odd) = parts[2 * pair].deinterleave(parts[2 * pair + 1]);
-            parts[pair] = even + odd;
+pub(super) fn totals<S: Simd>(parts: &[i32x16<S>; HALF_STRIP]) -> i32x16<S> {
+    #[inline(always)]
+    fn halved<S: Simd, const HALF: usize>(parts: &[i32x16<S>]) -> [i32x16<S>; HALF] {
+        let mut sums = [parts[0]; HALF];
+        for (sum, pair) in sums.iter_mut().zip(parts.as_chunks::<2>().0) {
+            let (even, odd) = pair[0].deinterleave(pair[1]);
+            *sum = even + odd;
         }
+        sums
     }
-    parts[0]
+    halved::<S, 1>(&halved::<S, 2>(&halved::<S, 4>(&halved::<S, 8>(parts))))[0]
 }

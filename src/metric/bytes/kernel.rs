@@ -124,7 +124,7 @@ impl Counted {
                         sums.set(lane, found);
                     }
                 }
-                for (slot, &total) in found[start..].iter_mut().zip(totals(products).as_slice()) {
+                for (slot, &total) in found[start..].iter_mut().zip(totals(&products).as_slice()) {
                     *slot = f64::from(total);
                 }
                 for (header, values) in headers.iter_mut().zip(sums.headers(n_columns, signed)) {
