@@ -41,6 +41,12 @@ def _ratings_with_one_mean(random: Random, n_rows: int, width: int) -> np.ndarra
     return values
 
 
+def _flags_with_one_mean(random: Random, n_rows: int, width: int) -> np.ndarray:
+    values = 1.0 * (random.random((n_rows, width)) < random.uniform(0.2, 0.8, width))
+    values[0, 0] = values[:, 0].mean()
+    return values
+
+
 def _filled(random: Random, values: np.ndarray) -> np.ndarray:
     return np.where(
         random.random(values.shape) < random.uniform(0.01, 0.2), values.mean(axis=0), values
@@ -80,6 +86,7 @@ CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "bursts": _bursts,
     "ring": lambda random, n, d: ring(random, n, 1, random.uniform(0.02, 0.2)),
     "ratings with one mean": _ratings_with_one_mean,
+    "flags with one mean": _flags_with_one_mean,
     "filled counts": _filled_counts,
     "filled lognormal": lambda random, n, d: _filled(random, random.lognormal(size=(n, d))),
     "differences": _differences,

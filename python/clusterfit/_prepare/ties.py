@@ -17,7 +17,12 @@ def spread_ties(column: Floats, random: np.random.Generator) -> Floats:
     levels, counts = ordered[starts], np.diff(starts, append=len(column))
     if not 1 < len(levels) < len(column):
         return np.zeros(len(column))
-    below, above = _cells(ordered, levels, counts)
+    # A single rare value between two frequent ones, such as a filled-in mean, is no step of its own
+    # and must not be a valley. The difference of two such roots is in standard errors.
+    is_step, roots = np.ones(len(levels), bool), np.sqrt(2 * counts)
+    is_step[1:-1] = np.minimum(roots[:-2], roots[2:]) - roots[1:-1] < thresholds.VALLEY
+    cells = _cells(ordered, levels[is_step], counts[is_step])
+    below, above = (np.interp(levels, levels[is_step], reach) for reach in cells)
     places = np.repeat(np.arange(len(levels)), counts)
     shares = (np.arange(len(column)) - starts[places] + 0.5) / counts[places]
     moves = np.empty(len(column))
