@@ -443,7 +443,6 @@ class Landscape:
         labelings: Sequence[Integers],
         *,
         least_depth: tuple[float, float] | None = None,
-        counts_steps: bool = False,
     ) -> list[_Borders]: ...
 
 # vote.rs

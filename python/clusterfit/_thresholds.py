@@ -32,6 +32,8 @@ TIGHT: Final = 1.5
 CODE_DISTANCE: Final = 50
 #: A value that is so many times as frequent as those beside it is a floor, a ceiling or a fill.
 SPIKE: Final = 3
+#: Words occur together if their correlations are so many standard errors stronger than by chance.
+CORRELATED: Final = 3
 
 # Columns
 
@@ -44,6 +46,10 @@ ALL_AXES: Final = 128
 #: ranks.
 COPY_CORRELATION: Final = 0.98
 COPY_RANK_CORRELATION: Final = 0.9
+#: Quick mixtures scan columns in so many rows, which leaves ten to a cluster of one percent.
+SCANNED_ROWS: Final = 1000
+#: Two columns lie on a curve if they depend on each other by so many standard errors beyond a line.
+CURVED: Final = 4
 #: Where junk hides the clusters, so many of the best single columns are scanned in pairs.
 PAIRED_COLUMNS: Final = 8
 #: So many of the subsets that scan best get a full trial. Junk can scan well without having
@@ -73,21 +79,25 @@ DEPTH_PER_FACTOR: Final = 0.55
 CLEAR_VALLEY: Final = 2.4
 DEPTH_PER_ROWS: Final = 0.25
 #: A cluster adds to `distinctness` by how far its weakest valley is above the first figure, which
-#: chance gaps often reach, up to the second, which they seldom do.
-DISTINCT: Final = (2.5, 4.0)
-#: A candidate needs this share of the highest `distinctness`. Slices of a curve can fit Gaussians
-#: well, and all just pass the test for valleys.
-NEARLY_AS_DISTINCT: Final = 0.4
-#: A candidate with a doubtful border slices a shape, if clusters that are not compact cut less than
-#: this share of the links that it cuts.
-CLEANER: Final = 0.15
-#: Two candidates with as many clusters are alike if they agree on this share of the rows.
-ALIKE: Final = 0.9
-#: Of two that are alike, one can replace the other if its `distinctness` is at most this much
-#: lower, and it cuts at most so many times the links. A few rows at a border make such differences.
-AS_DISTINCT: Final = 0.5
-AS_CLEAN: Final = 1.5
-#: In wide rows, more clusters than this are often too small to show a valley that they have...
+#: chance gaps in a thin curve often reach, up to the second, which they never do.
+DISTINCT: Final = (3.0, 6.0)
+#: Chance makes one or two clusters somewhat distinct, but never this many together.
+MANY_DISTINCT: Final = 3
+#: In wide rows, labelings of more clusters than this are not joined...
 MANY_CLUSTERS: Final = 10
-#: ...so if this share of them shows one, all are taken to be real. In a cloud next to none does.
+#: ...and all clusters are taken to be real if this share has valleys. In a cloud next to none has.
 DISTINCT_SHARE: Final = 0.4
+
+# The choice among candidates
+
+#: Clusters are Gaussians if their log-likelihood is within this much of the best mixture's, for
+#: each value. A Gaussian loses 0.18 on a uniform column, and more on a curve.
+MISFIT: Final = 0.1
+#: A candidate slices shapes if it cuts so many times the links that the most distinct one does.
+#: Real topics that are finer than the most distinct ones cut about twice as many.
+CUT_RATIO: Final = 4
+#: In wide rows a candidate needs this share of the highest modularity. Two equal groups have 0.5,
+#: and slices of them seldom more than 0.8.
+MODULARITY_SHARE: Final = 0.6
+#: This share of the rows, or of their links, may change sides at a border without changing it.
+STRAY_SHARE: Final = 0.025

@@ -65,20 +65,19 @@ impl Landscape {
 
     /// For each labeling: its labels, the pairs of neighbouring clusters, and their depths. Given
     /// `least_depth`, a base and a step for each factor of e, weak borders are joined first.
-    #[pyo3(signature = (labelings, *, least_depth=None, counts_steps=false))]
+    #[pyo3(signature = (labelings, *, least_depth=None))]
     fn borders<'py>(
         &self,
         py: Python<'py>,
         labelings: Vec<Numbers>,
         least_depth: Option<(f64, f64)>,
-        counts_steps: bool,
     ) -> PyResult<Vec<Found<'py>>> {
         let labelings = labelings.iter().map(numbers).collect::<PyResult<Vec<_>>>()?;
         // A border takes a few passes over the rows, and a labeling has dozens.
         let work = labelings.iter().map(Vec::len).sum::<usize>() * 20_000;
         let found = run(py, |exec| {
             exec.map(work, labelings.into_iter(), |labels| {
-                let mut borders = Borders::new(&self.0, labels, counts_steps, exec)?;
+                let mut borders = Borders::new(&self.0, labels, exec)?;
                 if let Some((base, per_factor)) = least_depth {
                     borders.join_weak(LeastDepth { base, per_factor }, exec)?;
                 }

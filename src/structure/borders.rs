@@ -43,18 +43,11 @@ pub(crate) struct Borders<'a> {
     means: Vec<Vec<f64>>,
     contacts: Vec<Contact>,
     depths: HashMap<Key, f64>,
-    /// See [`Border::counts_steps`].
-    counts_steps: bool,
 }
 
 impl<'a> Borders<'a> {
     /// `labels` count from 0. A row without one joins the cluster that it reaches most easily.
-    pub fn new(
-        landscape: &'a Landscape,
-        mut labels: Vec<usize>,
-        counts_steps: bool,
-        exec: &Exec,
-    ) -> Result<Self> {
+    pub fn new(landscape: &'a Landscape, mut labels: Vec<usize>, exec: &Exec) -> Result<Self> {
         let table = &landscape.leading;
         table.count_clusters(&labels)?;
         landscape.paths.spread(&mut labels)?;
@@ -63,16 +56,7 @@ impl<'a> Borders<'a> {
         let (members, means) =
             clusters.into_iter().map(|cluster| (cluster.rows, cluster.mean)).unzip();
         let contacts = landscape.contacts(&labels)?;
-        Ok(Self {
-            landscape,
-            whitened,
-            labels,
-            members,
-            means,
-            contacts,
-            depths: HashMap::new(),
-            counts_steps,
-        })
+        Ok(Self { landscape, whitened, labels, members, means, contacts, depths: HashMap::new() })
     }
 
     /// Joins clusters until all their borders are deep enough.
@@ -145,7 +129,6 @@ impl<'a> Borders<'a> {
             clusters: pair.map(|cluster| &self.members[cluster][..]),
             contact,
             whitened: &self.whitened,
-            counts_steps: self.counts_steps,
             other_means: &memory::collect(others.map(|other| &self.means[other][..]))?,
         };
         self.landscape.depth(&border, exec)

@@ -57,8 +57,6 @@ pub(super) struct Border<'a> {
     pub whitened: &'a Columns,
     /// The centres of the other clusters, in those units.
     pub other_means: &'a [&'a [f64]],
-    /// Whether one step of a discrete column, such as one word of a text, may make a valley.
-    pub counts_steps: bool,
 }
 
 impl Landscape {
@@ -219,7 +217,7 @@ impl Landscape {
                     memory::push(&mut rows, other)?;
                 }
             }
-            all.depth(&rows, [groups[0].len(), groups[1].len()], border.counts_steps, exec)
+            all.depth(&rows, [groups[0].len(), groups[1].len()], exec)
         };
         let [first, second] = border.clusters;
         let (small, large) =

@@ -66,15 +66,9 @@ impl AllAxes {
     /// The depth of the valley on the line between the means of two groups. `rows` holds the first
     /// group, the second, and then the other rows that may lie between them.
     ///
-    /// Unless `counts_steps`, positions are spread over the largest step of any discrete column, so
-    /// that the gap between the texts with and without one word is no valley.
-    pub(super) fn depth(
-        &self,
-        rows: &[usize],
-        sizes: [usize; 2],
-        counts_steps: bool,
-        exec: &Exec,
-    ) -> Result<f64> {
+    /// Positions are spread over the largest of the `steps`, so that the gap between two levels of
+    /// one column is no valley.
+    pub(super) fn depth(&self, rows: &[usize], sizes: [usize; 2], exec: &Exec) -> Result<f64> {
         let places = memory::collect(0..sizes[0] + sizes[1])?;
         let groups: [&[usize]; 2] = places.split_at(sizes[0]).into();
         let origin = self.mean(&rows[..sizes[0]], exec);
@@ -92,14 +86,12 @@ impl AllAxes {
                 positions[row] += inwards * aside[row] / size / span;
             }
         }
-        if !counts_steps {
-            let mut blur = 0.0_f64;
-            dispatch!(exec.level, simd => for step in self.steps.chunks_exact(self.n_axes) {
-                blur = blur.max(inner(simd, step, &axis).abs() / span);
-            });
-            for (row, position) in positions.iter_mut().enumerate() {
-                *position += blur * ((row as f64 * GOLDEN_RATIO).fract() - 0.5);
-            }
+        let mut blur = 0.0_f64;
+        dispatch!(exec.level, simd => for step in self.steps.chunks_exact(self.n_axes) {
+            blur = blur.max(inner(simd, step, &axis).abs() / span);
+        });
+        for (row, position) in positions.iter_mut().enumerate() {
+            *position += blur * ((row as f64 * GOLDEN_RATIO).fract() - 0.5);
         }
         let placed = Placed { positions, aside };
         Ok(placed.depth_among(&placed.in_tube(groups, span)?))

@@ -74,8 +74,10 @@ class Axes:
                 2 - 1 / leading_shares[position]
             )
             values += moves[:, None] * basis[position]
-        main = np.argsort(-shares.sum(axis=1))[: 2 * thresholds.ALL_AXES]
-        steps = usual_steps(exact[:, main])[:, None] * loadings[main]
+        steps = loadings[:0]
+        if coordinates.words is None:
+            main = np.argsort(-shares.sum(axis=1))[: 2 * thresholds.ALL_AXES]
+            steps = usual_steps(exact[:, main])[:, None] * loadings[main]
         if coordinates.are_directions and wide.shape[1] < varies.sum():
             # Rows that these axes hardly show would gather in the middle, and fill every valley.
             lengths = np.maximum(np.linalg.norm(wide, axis=1, keepdims=True), 1e-150)

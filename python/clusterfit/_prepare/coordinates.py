@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -49,6 +49,8 @@ class Coordinates:
     moves: Callable[[int], Floats]
     #: Whether the rows were brought to length one, because only their direction counts.
     are_directions: bool
+    #: For rows that are mostly zeros: which cells are not. See `words.py`.
+    words: Booleans | None = None
 
     @classmethod
     def of(cls, data: Dataset, sample: Sample) -> Coordinates:
@@ -66,10 +68,13 @@ class Coordinates:
 
         values, lengths = _as_columns(data)
         if metric.columns in ("directions", "flags"):
-            return cls._standardised(
+            found = cls._standardised(
                 data, values, np.zeros((len(values), 1), bool), sample, lengths=lengths
             )
-        return cls._standardised(data, *_clipped(values, find_limits(values)), sample)
+        else:
+            found = cls._standardised(data, *_clipped(values, find_limits(values)), sample)
+        words = values != 0
+        return replace(found, words=words) if words.mean() < 0.5 else found
 
     @classmethod
     def of_columns(cls, data: Dataset, sample: Sample, far: Booleans | None = None) -> Coordinates:

@@ -21,6 +21,8 @@ _ROWS_OF_A_PAIR = 600
 _BALL_SHARE = 0.75
 #: The fullest ball across a border overstates its density, by about so many standard errors.
 _ALLOWANCE = 1.0
+#: Chance gaps seldom make a valley of so many standard errors.
+_CERTAIN = 4.0
 
 
 class Density:
@@ -44,10 +46,10 @@ class Density:
         ones all count if enough of them have one, as in the vote."""
         landscape, sampled = self._landscape, self._sampled(labels)
         (joined,) = landscape.join([sampled])
-        if not (joined.show_structure() and self._is_confirmed(sampled)):
+        if not (landscape.is_structure(joined) and self._is_confirmed(sampled)):
             return 1
-        if landscape.is_lenient(int(sampled.max()) + 1):
-            (measured,) = landscape.measure([sampled], counts_steps=True)
+        if landscape.axes.is_wide and sampled.max() >= thresholds.MANY_CLUSTERS:
+            (measured,) = landscape.measure([sampled])
             return measured.n_clusters if landscape.are_real(measured) else joined.n_clusters
         return joined.n_clusters
 
@@ -58,7 +60,7 @@ class Density:
         if not self.is_bent:
             return True
         (borders,) = self._landscape.measure([sampled])
-        groups, least = np.arange(borders.n_clusters), thresholds.DISTINCT[1]
+        groups, least = np.arange(borders.n_clusters), _CERTAIN
         for pair, depth in zip(borders.pairs, borders.depths, strict=True):
             first, second = (self._rows[sampled == cluster] for cluster in pair)
             if depth < least or _depth_by_balls(self._data, first, second) < least - _ALLOWANCE:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,21 +40,8 @@ class Borders:
         """The number of clusters that have a valley on every side."""
         return int(np.count_nonzero(self.by_cluster >= thresholds.VALLEY))
 
-    @property
+    @cached_property
     def distinctness(self) -> float:
         """The number of clusters, each counted from 0 to 1 by how certain its valleys are."""
         doubtful, certain = thresholds.DISTINCT
         return float(((self.by_cluster - doubtful) / (certain - doubtful)).clip(0, 1).sum())
-
-    def show_structure(self, n_choices: int = 1) -> bool:
-        """The one verdict: whether some valley is deeper than chance makes any in a single cloud,
-        or many are fairly deep.
-
-        Weak borders must have been joined. `n_choices` is the number of subsets of the columns of
-        which this one was the best.
-        """
-        chances = math.log(len(self.labels) * n_choices)
-        least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * chances
-        return bool(
-            self.depths.max(initial=0) >= least or self.distinctness > thresholds.MANY_CLUSTERS
-        )

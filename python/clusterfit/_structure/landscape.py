@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +16,16 @@ from .._cluster.neighbors import find_neighbors
 from .._data import Dataset
 from .._input.arrays import flat
 from .._prepare import Axes, Coordinates
+from .._prepare.words import occur_independently
 from .._types import Integers
 from .borders import Borders
+
+
+class Links(NamedTuple):
+    #: The share of the links that lie within clusters, less that share for random labels.
+    modularity: float
+    #: That over the most it could be for clusters of these sizes: 1 if no link joins two of them.
+    assortativity: float
 
 
 class Landscape:
@@ -28,6 +38,7 @@ class Landscape:
         rows: Integers | None = None,
     ) -> None:
         self.axes = axes = Axes.of(coordinates, subset, rows)
+        self._words = coordinates.words
         n_rows = len(axes.rows)
         leading = axes.values * axes.units
         plain = Dataset.euclidean(leading)
@@ -55,14 +66,10 @@ class Landscape:
             rows_in_ball=rows_in_ball,
         )
 
-    def measure(self, labelings: Sequence[Integers], counts_steps: bool = False) -> list[Borders]:
+    def measure(self, labelings: Sequence[Integers]) -> list[Borders]:
         """The borders of labels that count from 0. A row labelled -1 joins the cluster that it
-        reaches by the densest path.
-
-        With `counts_steps`, one step of a discrete column can make a valley in wide rows. That is
-        no evidence of structure, but where there is some, a topic may well rest on one word.
-        """
-        return _as_borders(self._core.borders(labelings, counts_steps=counts_steps))
+        reaches by the densest path."""
+        return _as_borders(self._core.borders(labelings))
 
     def join(self, labelings: Sequence[Integers]) -> list[Borders]:
         """The same, after the clusters with no real valley between them have been joined."""
@@ -76,27 +83,40 @@ class Landscape:
         """
         return labels if self.axes.is_wide else self._core.parts(labels, thresholds.HANDFUL)
 
-    def show_structure(self, labels: Integers, n_choices: int = 1) -> bool:
-        """The verdict on any labels. Joining takes long, so it only confirms a deep valley."""
-        (measured,) = self.measure([labels])
-        is_worth_joining = not self.axes.is_wide or measured.show_structure()
-        return is_worth_joining and self.join([labels])[0].show_structure(n_choices)
+    def is_structure(self, joined: Borders, n_choices: int = 1) -> bool:
+        """The one verdict: whether some valley is deeper than chance makes any in a single cloud,
+        or many clusters have valleys.
 
-    def is_lenient(self, n_clusters: int) -> bool:
-        """Whether clusters are so many, in rows so wide, that real ones often show no valley."""
-        return self.axes.is_wide and n_clusters > thresholds.MANY_CLUSTERS
+        `n_choices` is the number of subsets of the columns of which this one was the best.
+        """
+        chances = math.log(len(joined.labels) * n_choices)
+        least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * chances
+        is_clear = joined.depths.max(initial=0) >= least
+        has_valleys = is_clear or joined.distinctness > thresholds.MANY_DISTINCT
+        return bool(has_valleys and not self._has_independent_words)
+
+    def show_structure(self, labels: Integers, n_choices: int = 1) -> bool:
+        """The verdict on labels that are not yet joined. In wide rows joining takes long, so there
+        it only confirms a deep valley."""
+        if self.axes.is_wide and not self.is_structure(self.measure([labels])[0]):
+            return False
+        return self.is_structure(self.join([labels])[0], n_choices)
 
     def are_real(self, borders: Borders) -> bool:
         """Whether clusters can stay as they are, without joining."""
-        share = thresholds.DISTINCT_SHARE if self.is_lenient(borders.n_clusters) else 1
+        share = thresholds.DISTINCT_SHARE if self.axes.is_wide else 1
         return borders.n_distinct >= share * borders.n_clusters
 
-    def assortativity(self, labels: Integers) -> float:
-        """Newman's: 1 if no link joins two clusters, and 0 if as many do as for random labels."""
-        crossing = (labels[self.neighbors] != labels[:, None]).mean(axis=0)
-        by_chance = 1 - np.sum((np.bincount(labels) / len(labels)) ** 2)
-        weights = self.rank_weights
-        return float(1 - crossing @ weights / weights.sum() / by_chance) if by_chance else 0.0
+    def links(self, labels: Integers) -> Links:
+        """How well the clusters follow the neighbour graph."""
+        crossing = (labels[self.neighbors] != labels[:, None]).mean(axis=0) @ self.rank_weights
+        by_chance = 1 - float(np.sum((np.bincount(labels) / len(labels)) ** 2))
+        modularity = by_chance - float(crossing / self.rank_weights.sum()) if by_chance else 0.0
+        return Links(modularity, modularity / (by_chance or 1))
+
+    @cached_property
+    def _has_independent_words(self) -> bool:
+        return self._words is not None and occur_independently(self._words)
 
 
 def _as_borders(found: list[Any]) -> list[Borders]:

@@ -1,28 +1,46 @@
-"""A candidate, and the reasons for which one is clearly worse than another."""
+"""A candidate, and how the best one is chosen."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import _thresholds as thresholds
 from .._cluster.paths import Labeling
 from .._structure import Borders
+from .tally import best_of
 
-ALIKE = "nearly the same clusters as a better candidate"
+#: The default indices. In few dimensions, a gap or a good fit of Gaussians shows real clusters.
+NARROW_INDICES = ("distinctness", "modularity", "gap", "gain", "icl")
+#: In many, stray rows set the smallest gap, and Gaussians see only the leading axes.
+WIDE_INDICES = ("distinctness", "modularity", "assortativity", "silhouette", "entropy")
+
+
+class Proposal(NamedTuple):
+    family: str
+    found: Labeling
+
+
+class Tested(NamedTuple):
+    """A proposal, and the clusters that are left of it after the test of its borders."""
+
+    proposal: Proposal
+    borders: Borders
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     family: str
-    #: What the clusterer proposed, and the clusters that are left of that.
     proposed: Labeling
     borders: Borders
-    #: The vote's own indices, by name; see `Trial.score`.
+    #: By name, as `Trial.score` defines them. Higher is better in all.
     indices: dict[str, float]
-    #: Whether a Gaussian on each cluster fits better than one cloud does.
-    is_compact: bool
+    #: Whether one Gaussian a cluster describes the rows about as well as any mixture does.
+    is_gaussian: bool
 
     @property
     def n_clusters(self) -> int:
@@ -33,53 +51,55 @@ class Candidate:
         return self.indices["gain"]
 
     @property
-    def crossing(self) -> float:
-        """The links between its clusters, as a share of those for random labels. One more is
-        counted, so that ratios of these exist."""
+    def cut(self) -> float:
+        """The links between its clusters, as a share of those for random labels. The links of one
+        more row are counted, so that it is never 0."""
         return 1 - self.indices["assortativity"] + 1 / len(self.borders.labels)
 
     def value(self, name: str) -> float:
         """An index for the tally. Gaussians say nothing about clusters that they do not fit."""
-        return np.nan if name in ("gain", "icl") and not self.is_compact else self.indices[name]
+        return math.nan if name in ("gain", "icl") and not self.is_gaussian else self.indices[name]
 
-    def objection(self, rivals: list[Candidate]) -> str:
-        """Why it is not worth a place in the tally beside `rivals`, or an empty text."""
-        most = max((rival.borders.distinctness for rival in rivals), default=0)
-        least = thresholds.NEARLY_AS_DISTINCT * most
-        if self.borders.distinctness < least:
-            return "other clusters are far more distinct"
-        if any(rival.is_surer_than(self) for rival in rivals):
-            return "fewer clusters have more valleys that are certain"
-        rivals = [rival for rival in rivals if rival.borders.distinctness >= least]
-        cleanest = min((rival.crossing for rival in rivals if not rival.is_compact), default=1)
-        is_doubtful = self.borders.weakest < thresholds.DISTINCT[1]
-        if is_doubtful and cleanest < thresholds.CLEANER * self.crossing:
-            return "it slices a shape that another candidate follows"
-        return ALIKE if any(rival.improves_on(self) for rival in rivals) else ""
 
-    def is_surer_than(self, other: Candidate) -> bool:
-        """Whether these are fewer clusters, all certain, that outnumber its distinct ones. A good
-        Gaussian fit excuses its doubtful valleys, unless they cut far more links."""
-        return (
-            self.borders.weakest >= thresholds.DISTINCT[1]
-            and other.borders.distinctness < self.n_clusters < other.n_clusters
-            and (not other.is_compact or self.crossing < thresholds.CLEANER * other.crossing)
-        )
+def without_slices(candidates: list[Candidate]) -> list[Candidate]:
+    """Drops those that cut far more links than the most distinct one does. They slice its shapes
+    at chance gaps, unless they are Gaussians, which may overlap."""
+    if not candidates:
+        return []
+    most = thresholds.CUT_RATIO * max(candidates, key=lambda one: one.borders.distinctness).cut
+    return [one for one in candidates if one.is_gaussian or one.cut <= most]
 
-    def improves_on(self, other: Candidate) -> bool:
-        """Whether these are nearly its clusters, about as distinct, and with a higher gain.
 
-        Where groups overlap, a mixture draws a smoother border than a graph. Where Gaussians do not
-        fit, that border must not cut many more links.
-        """
-        count, labels = self.n_clusters, self.borders.labels
-        if (
-            count != other.n_clusters
-            or (self.gain, self.family) <= (other.gain, other.family)
-            or self.borders.distinctness < other.borders.distinctness - thresholds.AS_DISTINCT
-            or not (self.is_compact or self.crossing <= thresholds.AS_CLEAN * other.crossing)
-        ):
-            return False
-        shared = np.bincount(labels * count + other.borders.labels, minlength=count**2)
-        n_agreeing = shared.reshape(count, count).max(axis=1).sum()
-        return bool(n_agreeing >= thresholds.ALIKE * len(labels))
+def without_islands(candidates: list[Candidate]) -> list[Candidate]:
+    """Drops those far below the highest modularity. In wide rows they set a few near copies apart,
+    which have deep valleys, and leave the graph's communities in one heap."""
+    highest = max((one.indices["modularity"] for one in candidates), default=0)
+    least = min(thresholds.MODULARITY_SHARE * highest, highest)
+    return [one for one in candidates if one.indices["modularity"] >= least]
+
+
+def finalists(candidates: Sequence[Candidate], indices: tuple[str, ...]) -> list[Candidate]:
+    """The best candidate for each number of clusters, with the overall winner first.
+
+    There are two rounds because the families often find nearly the same clusters. In a single
+    round, those candidates would share out the points that their clusters deserve.
+    """
+    counts = sorted({candidate.n_clusters for candidate in candidates})
+    heats = ([one for one in candidates if one.n_clusters == count] for count in counts)
+    return _ranked([_winner(heat, indices) for heat in heats], indices)
+
+
+def _winner(heat: list[Candidate], indices: tuple[str, ...]) -> Candidate:
+    """Where Gaussians fit, the best fit has the right border. That of a graph follows the noise,
+    and only for that reason cuts fewer links and wider gaps."""
+    gaussian = [one for one in heat if one.is_gaussian]
+    return _ranked(gaussian, ("gain",))[0] if gaussian else _ranked(heat, indices)[0]
+
+
+def _ranked(candidates: list[Candidate], indices: tuple[str, ...]) -> list[Candidate]:
+    """Equal totals go to the higher gain, and then to a mixture, whose model keeps no rows."""
+    ordered = sorted(candidates, key=lambda one: (-one.gain, one.proposed.bic is None))
+    if len(ordered) < 2:
+        return ordered
+    values = np.array([[one.value(name) for name in indices] for one in ordered])
+    return [ordered[place] for place in best_of(values)]

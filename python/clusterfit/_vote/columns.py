@@ -9,13 +9,11 @@ from itertools import combinations
 import numpy as np
 
 from .. import _thresholds as thresholds
-from .._cluster.paths.mixture import grow
 from .._prepare import Axes
-from .._prepare.outliers import inliers
 from .._structure import Landscape
-from .._types import Floats, Integers
 from .._workers import Workers
 from .cloud import Cloud, gaussian_fits
+from .screening import gains_by_column, mixture_gains, most_curved
 from .subsets import Subset, Subsets
 from .trial import Trial
 
@@ -31,95 +29,83 @@ class ColumnSearch:
     def run(self) -> Trial:
         subsets = self._subsets
         if subsets.listed is not None:
-            listed = (
-                self._scan(subsets.listed)
-                if len(subsets.listed) > thresholds.PAIRED_COLUMNS
-                else subsets.listed
-            )
-            return max(map(self._trial, list(listed)[: thresholds.PAIRED_COLUMNS]), key=_merit)
+            is_long = len(subsets.listed) > thresholds.PAIRED_COLUMNS
+            listed = list(self._scan(subsets.listed) if is_long else subsets.listed)
+            return max(map(self._trial, listed[: thresholds.PAIRED_COLUMNS]), key=_merit)
         everything = self._trial(subsets.columns)
         if len(subsets.columns) == subsets.smallest:
             return everything
-        # Noise columns can hide clusters, so those not yet kept are scanned alone and in pairs.
-        kept = self._separating(everything) if everything.has_structure else ()
-        found = self._hidden([column for column in subsets.columns if column not in kept])
-        if not (found or (kept and everything.ranking[0].is_compact)):
-            found = self._curved()
-        starts = [start for start in (everything, found) if start and start.has_structure]
-        if not starts:
-            return (
-                everything
-                if everything.subset in subsets
-                else self._trial(self._allowed(everything, ()))
-            )
-        best = starts[0]
-        if len(starts) == 2:
-            # More columns can show that the clusters of a few are only slices of a shape.
-            both = self._trial(
-                tuple(sorted({*kept, *starts[1].subset, *self._separating(starts[1])}))
-            )
-            rivals = starts
-            if both.has_structure:
-                # A pair of columns competes with the union, but a single column does not.
-                rivals = [both, starts[1]] if len(starts[1].subset) > 1 else [both]
-            best = max(rivals, key=_merit)
-        for _ in range(2):
-            following = self._trial(self._allowed(best, self._separating(best)))
-            best = following if following.has_structure or best.subset not in subsets else best
-        return best
+        best = self._pruned(everything)
+        # Noise can hide clusters from a trial of all columns, so some few are tried by themselves.
+        if hidden := self._hidden(best) or self._curved(best):
+            best = self._combined(best, self._pruned(hidden))
+        if best.has_structure or everything.subset not in subsets:
+            return best
+        return everything
 
     def _trial(self, subset: Subset, n_choices: int = 1) -> Trial:
         if subset not in self.trials:
             is_all = len(subset) == len(self._cloud.coordinates.log_units)
-            self.trials[subset] = Trial(
-                self._cloud, subset, None if is_all else list(subset), n_choices
-            )
-            self._advance(len(self.trials[subset].proposals))
+            trial = Trial(self._cloud, subset, None if is_all else list(subset), n_choices)
+            self.trials[subset] = trial
+            self._advance(len(trial.proposals))
         return self.trials[subset]
 
-    def _hidden(self, columns: list[int]) -> Trial | None:
-        """The first of the best single columns and pairs that has structure."""
+    def _scan(self, subsets: Iterable[Subset]) -> dict[Subset, float]:
+        gains = mixture_gains(self._cloud, list(subsets), self._workers)
+        self._advance(len(gains))
+        return gains
+
+    def _pruned(self, trial: Trial) -> Trial:
+        """The trial of the columns that separate its clusters. Without the noise those clusters
+        get clearer, so this is done twice."""
+        for _ in range(2):
+            columns = self._separating(trial) if trial.has_structure else trial.subset
+            following = self._trial(self._allowed(trial, columns))
+            if trial.has_structure > following.has_structure and trial.subset in self._subsets:
+                break
+            trial = following
+        return trial
+
+    def _hidden(self, best: Trial) -> Trial | None:
+        """Of the columns that `best` does not use, a single one or a pair that has structure."""
+        used = best.subset if best.has_structure else ()
+        columns = [column for column in self._subsets.columns if column not in used]
         gains = self._scan((column,) for column in columns)
         if len(columns) > 1 and self._subsets.largest > 1:
-            best = sorted(subset[0] for subset in list(gains)[: thresholds.PAIRED_COLUMNS])
-            gains |= self._scan(combinations(best, 2))
-        for subset in sorted(gains, key=gains.__getitem__, reverse=True)[
-            : thresholds.TRIED_SUBSETS
-        ]:
-            if gains[subset] > 0 and self._trial(subset, len(gains)).has_structure:
-                return self.trials[subset]
-        return None
-
-    def _curved(self) -> Trial | None:
-        """The pair of columns that depend on each other most, beyond a straight line, if it has
-        structure. Thin shapes show there when neither a mixture nor all columns show them."""
-        columns = self._subsets.columns
-        if not 2 < len(columns) <= thresholds.LEADING_AXES or self._subsets.largest < 2:
-            return None
-        pairs, scores = (
-            list(combinations(columns, 2)),
-            {column: self._cloud.normal_scores(column)[0] for column in columns},
+            paired = sorted(column for (column,) in list(gains)[: thresholds.PAIRED_COLUMNS])
+            gains |= self._scan(combinations(paired, 2))
+        promising = sorted((one for one in gains if gains[one] > 0), key=lambda one: -gains[one])
+        trials = (self._trial(one, len(gains)) for one in promising[: thresholds.TRIED_SUBSETS])
+        return next(
+            (trial for trial in trials if trial.has_structure and self._is_whole(trial)), None
         )
-        excesses = [_dependence(scores[first], scores[second]) for first, second in pairs]
-        # The excess is in standard errors, and is seldom above 4 for independent columns.
-        trial = self._trial(pairs[np.argmax(excesses)], len(pairs)) if max(excesses) > 4 else None
-        return trial if trial and trial.has_structure else None
 
-    def _scan(self, subsets: Iterable[Subset]) -> dict[Subset, float]:
-        """By how much the best of some quick mixtures beats one cloud on each subset, in order."""
-        listed, coordinates = list(subsets), self._cloud.coordinates
-        # A fifth of a full sample leaves ten rows to a cluster of one percent.
-        step = -(-5 * len(coordinates.values) // thresholds.SAMPLE_ROWS)
-        kept = [np.flatnonzero(inliers(coordinates.far[:, subset]))[::step] for subset in listed]
-        tables = [
-            Axes.of(coordinates, list(subset), rows)
-            for subset, rows in zip(listed, kept, strict=True)
-        ]
-        batches = (tables[start : start + 32] for start in range(0, len(tables), 32))
-        bics = [bic for batch in self._workers.map(_best_bics, batches, 2**20) for bic in batch]
-        gains = [bic - self._cloud.bic(axes) for bic, axes in zip(bics, tables, strict=True)]
-        self._advance(len(listed))
-        return dict(sorted(zip(listed, gains, strict=True), key=lambda pair: -pair[1]))
+    def _is_whole(self, trial: Trial) -> bool:
+        """Whether its structure is more than the shadow of a connected shape. Each column of a ring
+        has two peaks, so a single column must keep its structure beside one that it curves with."""
+        if len(trial.subset) > 1:
+            return True
+        others = set(self._subsets.columns) - set(trial.subset)
+        pair = most_curved(self._cloud, [tuple(sorted({*trial.subset, one})) for one in others])
+        return pair is None or self._trial(pair).has_structure
+
+    def _curved(self, best: Trial) -> Trial | None:
+        """The most curved pair, if it has structure. Mixtures do not notice thin shapes."""
+        columns = self._subsets.columns
+        is_explained = best.has_structure and best.ranking[0].is_gaussian
+        if is_explained or len(columns) > thresholds.LEADING_AXES or self._subsets.largest < 2:
+            return None
+        pairs = list(combinations(columns, 2))
+        pair = most_curved(self._cloud, pairs)
+        return self.trials[pair] if pair and self._trial(pair, len(pairs)).has_structure else None
+
+    def _combined(self, first: Trial, second: Trial) -> Trial:
+        """The better of two trials, or that of their columns together, as for groups on a grid."""
+        if not first.has_structure:
+            return second
+        both = self._pruned(self._trial(tuple(sorted({*first.subset, *second.subset}))))
+        return max(first, second, both, key=_merit)
 
     def _separating(self, trial: Trial) -> Subset:
         """The columns that the best clusters explain, and those without which they would overlap.
@@ -129,46 +115,47 @@ class ColumnSearch:
         gains = self._gains(trial)
         kept = {column for column, gain in gains.items() if gain > 0}
         spare = sorted(set(trial.subset) - kept, key=gains.__getitem__)
-        if spare and trial.landscape.axes.columns and not self._stay_apart(trial, sorted(kept)):
+        if spare and trial.landscape.axes.columns and not self._stay_apart(trial, kept):
             kept |= set(spare)
             for column in spare:
-                kept -= {column} if self._stay_apart(trial, sorted(kept - {column})) else set()
+                kept -= {column} if self._stay_apart(trial, kept - {column}) else set()
         return tuple(sorted(kept)) or trial.subset
 
-    def _stay_apart(self, trial: Trial, columns: list[int]) -> bool:
+    def _stay_apart(self, trial: Trial, columns: set[int]) -> bool:
         """Whether, on these columns, Gaussians fit the best clusters as well, or hardly more links
         of the neighbour graph cross their borders."""
         if not columns:
             return False
-        best, rows = trial.ranking[0], trial.landscape.axes.rows
-        axes, labels = Axes.of(self._cloud.coordinates, columns, rows), best.borders.labels
+        best, rows, coordinates = (
+            trial.ranking[0],
+            trial.landscape.axes.rows,
+            self._cloud.coordinates,
+        )
+        axes, labels = Axes.of(coordinates, sorted(columns), rows), best.borders.labels
         if gaussian_fits(axes, [labels])[0][1] - self._cloud.bic(axes) >= best.indices["icl"] > 0:
             return True
-        crossing = 1 - Landscape(self._cloud.coordinates, columns, rows).assortativity(labels)
-        return crossing <= 1.5 * best.crossing + 0.02
+        before = best.indices["assortativity"]
+        after = Landscape(coordinates, sorted(columns), rows).links(labels).assortativity
+        # It may cut half as many links again, and lose half of what it kept beyond chance.
+        return before - after <= min(1 - before, before) / 2 + thresholds.STRAY_SHARE
 
     def _gains(self, trial: Trial) -> dict[int, float]:
+        """How well each column separates the best clusters."""
         columns, rows = self._subsets.columns, trial.landscape.axes.rows
         if not trial.ranking:
             return dict.fromkeys(columns, 0.0)
+        best = trial.ranking[0].borders
         scores = np.array([self._cloud.normal_scores(column)[0][rows] for column in columns]).T
-        return dict(
-            zip(
-                columns,
-                _gains_by_column(scores, trial.ranking[0].borders.labels).tolist(),
-                strict=True,
-            )
-        )
+        return dict(zip(columns, gains_by_column(scores, best.labels).tolist(), strict=True))
 
     def _allowed(self, trial: Trial, columns: Subset) -> Subset:
         """These columns, with the next best added or the worst removed to give an allowed size."""
         if columns in self._subsets:
             return columns
         gains = self._gains(trial)
-        size = min(max(len(columns or gains), self._subsets.smallest), self._subsets.largest)
-        return tuple(
-            sorted(sorted(gains, key=lambda column: (column not in columns, -gains[column]))[:size])
-        )
+        size = min(max(len(columns), self._subsets.smallest), self._subsets.largest)
+        ranked = sorted(gains, key=lambda column: (column not in columns, -gains[column]))
+        return tuple(sorted(ranked[:size]))
 
 
 def _merit(trial: Trial) -> tuple[bool, int, float]:
@@ -177,37 +164,3 @@ def _merit(trial: Trial) -> tuple[bool, int, float]:
         return False, 0, -math.inf
     best = trial.ranking[0]
     return trial.has_structure, round(best.borders.distinctness), best.gain
-
-
-def _dependence(first: Floats, second: Floats) -> float:
-    """Pearson's chi-squared, standardised, on a grid of one column and the other's residuals."""
-    n_bins = max(math.isqrt(len(first) // 4), 2)
-    residuals = second - first * (first @ second) / max(float(first @ first), 1e-300)
-    across, down = (
-        np.argsort(np.argsort(line)) * n_bins // len(line) for line in (first, residuals)
-    )
-    counts, freedom = np.bincount(across * n_bins + down, minlength=n_bins**2), (n_bins - 1) ** 2
-    return float((counts.var() / counts.mean() * n_bins**2 - freedom) / math.sqrt(2 * freedom))
-
-
-def _best_bics(tables: list[Axes]) -> list[float]:
-    grown = grow(tables, thresholds.COMPONENTS // 2, is_quick=True)
-    return [max((found.bic or 0 for found in mixtures), default=-math.inf) for mixtures in grown]
-
-
-def _gains_by_column(scores: Floats, labels: Integers) -> Floats:
-    """By how much each column's BIC rises with a mean, or also a variance, for each cluster; or
-    with a mean for only the one cluster that stands out most, where the others are many."""
-    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float64)
-    sizes, total = members.sum(axis=1, keepdims=True), np.maximum(scores.var(axis=0), 1e-300)
-    means = members @ scores / sizes
-    own = members @ (scores - means[labels]) ** 2 / sizes
-    pooled = (sizes * own).sum(axis=0) / len(labels)
-    penalty = (len(sizes) - 1) * math.log(len(labels)) / 2
-    by_means = -len(labels) * np.log(pooled / total + 1e-12) / 2 - penalty
-    own = (sizes * own + pooled) / (sizes + 1)
-    by_variances = -(sizes * np.log(own / total + 1e-12)).sum(axis=0) / 2 - 2 * penalty
-    by_one = (sizes * (means - scores.mean(axis=0)) ** 2).max(axis=0) / total / 2 - math.log(
-        len(labels) * means.size
-    )
-    return np.where(total > 1e-300, np.max([by_means, by_variances, by_one], axis=0), -np.inf)

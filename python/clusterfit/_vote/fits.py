@@ -1,4 +1,4 @@
-"""Gives the candidates of a trial their models, and labels the scored rows by those."""
+"""Gives the candidates of a trial their models, and labels rows by those."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .._cluster.paths import Fit, Labeling, Mixture, Model, NearestMember
-from .._data import Dataset
-from .._prepare import Axes
-from .._types import Floats, Integers
+from .._cluster.paths import CountClusterer, Fit, Labeling, Mixture, Model, NearestMember
+from .._data import Dataset, Reference
+from .._prepare import Axes, Sample
+from .._prepare.outliers import inliers
+from .._types import Booleans, Floats, Integers
+from .projection import Projection
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,14 @@ class Scored:
     #: The axes of the trial, and the positions of its rows in `data`.
     axes: Axes
     rows: Integers
+
+    @classmethod
+    def of(cls, data: Dataset, sample: Sample, projection: Projection, axes: Axes) -> Scored:
+        """`data` holds the scored rows of `sample`, on all columns."""
+        rows, is_inlier = sample.rows[axes.rows], _inliers(data, projection)
+        is_inlier[np.setdiff1d(sample.rows, rows)] = False
+        weights = sample.weights
+        return cls(projection.apply(data), weights, _inlier_weights(is_inlier, weights), axes, rows)
 
     @cached_property
     def takes_gaussians(self) -> bool:
@@ -69,3 +79,29 @@ class Scored:
             )
             values -= means.repeat(np.diff(starts, append=len(order)), axis=0)
             return float(weights @ np.einsum("ij,ij->i", values, values))
+
+
+def label_all(
+    data: Dataset,
+    weights: Floats | None,
+    projection: Projection,
+    fit: Fit,
+    clusterer: CountClusterer,
+) -> tuple[Integers, Model]:
+    """The labels of all rows by a fit of the scored ones. Centres are first adapted to all rows."""
+    if len(fit.labels) == data.n_rows:
+        return fit.labels, fit.model
+    converted, model = projection.apply(data), fit.model
+    if isinstance(model, Reference) and projection.limits is not None:
+        weights = _inlier_weights(_inliers(data, projection), weights)
+        model = clusterer.refit(converted, model, weights=weights)
+    return model.label(converted.values), model
+
+
+def _inliers(data: Dataset, projection: Projection) -> Booleans:
+    far = projection.far_cells(data)
+    return np.ones(data.n_rows, bool) if far is None else inliers(far)
+
+
+def _inlier_weights(is_inlier: Booleans, weights: Floats | None) -> Floats | None:
+    return weights if is_inlier.all() else is_inlier * (1.0 if weights is None else weights)

@@ -26,6 +26,7 @@ _MERITS = {
     "assortativity": "the fewest neighbours lie in different clusters",
     "modularity": "it has the highest modularity",
     "distinctness": "it has the most clusters with clear valleys",
+    "gap": "it has the widest gaps for the size of its clusters",
     "gain": "Gaussians fit it best",
     "icl": "its clusters are the most compact",
     "silhouette": "it has the highest silhouette",

@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
-
 import numpy as np
 
 from .. import _thresholds as thresholds
-from .._cluster.paths import Fit, Model
-from .._data import Dataset, Reference
-from .._errors import RowError
-from .._prepare import Coordinates, Sample, goes_by_columns
-from .._prepare.outliers import inliers
-from .._types import Booleans, Floats, Integers
+from .._data import Dataset
+from .._prepare import Sample
+from .._types import Floats, Integers
 from .._workers import Workers
-from .cloud import Cloud
-from .columns import ColumnSearch
-from .fits import Scored
+from .choice import choose_columns
+from .fits import Scored, label_all
 from .projection import Projection
-from .redundant import drop_redundant
 from .result import VoteResult, some_silhouettes
 from .settings import Settings
-from .shortlist import only_offered, shortlist
+from .shortlist import only_offered, other_subsets, shortlist
 from .subsets import Subsets
-from .table import Table, other_subsets
+from .table import Table
 from .trial import Trial
 
 
@@ -39,43 +31,34 @@ def robust_vote(
     size = max(thresholds.SAMPLE_ROWS, thresholds.ROWS_PER_CLUSTER * max(counts or [0]))
     with workers.bar() as advance:
         while True:
-            # 1. Prepare: sample independent rows, clip outliers, scale, and drop useless columns.
+            # 1. Prepare: sample independent rows, clip outliers, and scale.
             sample = Sample.of(data, weights, size, settings.seed)
             sampled = data.take(sample.scored[sample.rows])
             projection = Projection.fit(data, settings.scale, weights, sampled)
             # 2 to 4. Choose columns. On each subset that is tried, the families propose clusters,
             # and those without a valley between them are joined.
-            trial, others, dropped = _choose_columns(
+            trial, others, dropped = choose_columns(
                 data, sampled, sample, projection, subsets, workers, advance
             )
-            n_found = trial.ranking[0].n_clusters if trial.has_structure else 1
-            if (
-                len(sample.rows) < size
-                or n_found * thresholds.ROWS_PER_CLUSTER <= size
-                or size > thresholds.SCORED_ROWS
-            ):
+            if not _needs_more_rows(trial, len(sample.rows), size):
                 break
             size *= 4
 
-        # 5. Tally, among the best candidates of each family and one for each count on offer.
+        # 5. Tally, among the best candidates of the families and one for each count on offer.
         names, projection = projection.names, projection.select(list(trial.subset))
-        scored = _scored(data.take(sample.scored), sample, projection, trial)
+        scored = Scored.of(data.take(sample.scored), sample, projection, trial.landscape.axes)
         entries = shortlist(trial, scored, counts, settings)
-        table = Table(entries, trial, scored, settings, names)
-        natural = trial.ranking[0].n_clusters if trial.has_structure else 1
-        if any(not entry.left_out for entry in entries):
-            natural = table.tally(entries, {})[0].n_clusters
+        share = scored.data.n_rows / data.n_rows if weights is None else 1
+        table = Table(entries, trial, scored, settings, names, share)
+        is_decided = any(not entry.left_out for entry in entries)
+        natural = table.tally(entries)[0].n_clusters if is_decided else trial.n_clusters
         entries = only_offered(entries, counts, natural)
-        lost = other_subsets(
-            trial.subset, others, subsets, counts or tuple(entry.n_clusters for entry in entries)
-        )
-        winner, columns = table.tally(
-            entries, lost, scored.data.n_rows / data.n_rows if weights is None else 1
-        )
+        offered = counts or tuple(entry.n_clusters for entry in entries)
+        winner, columns = table.tally(entries + other_subsets(trial, others, subsets, offered))
         assert winner.fit is not None
 
         # 6. Label all rows by the winner's model.
-        labels, model = _label_all(data, weights, projection, winner.fit, settings)
+        labels, model = label_all(data, weights, projection, winner.fit, settings.clusterer)
 
     members = projection.members(data, labels, weights)
     numbers = _numbers_by_size(labels, weights, winner.n_clusters)
@@ -101,82 +84,13 @@ def robust_vote(
     )
 
 
-def _choose_columns(
-    data: Dataset,
-    sampled: Dataset,
-    sample: Sample,
-    projection: Projection,
-    subsets: Subsets,
-    workers: Workers,
-    advance: Callable[[int], object],
-) -> tuple[Trial, list[Trial], dict[int, str]]:
-    """The trial of the chosen columns, those of other subsets, and the dropped columns."""
-    trials: list[Trial] = []
-    dropped: dict[int, str] = {}
-    if sampled.is_table and (goes_by_columns(data) or subsets.count() > 1):
-        converted = projection.apply(sampled)
-        cloud = Cloud(Coordinates.of_columns(converted, sample, projection.far_cells(sampled)))
-        subsets, dropped = drop_redundant(converted, sample.row_numbers, subsets, projection.names)
-        search = ColumnSearch(cloud, subsets, workers, advance)
-        best = search.run()
-        trials = [
-            best,
-            *(
-                trial
-                for trial in search.trials.values()
-                if trial is not best and trial.subset in subsets
-            ),
-        ]
-        if goes_by_columns(data):
-            return best, trials[1:], dropped
-
-    # Here the columns only suggest subsets. The valleys must show under the metric itself.
-    options = [trial.subset for trial in trials] or list(subsets)
-    for subset in options:
-        chosen = projection.select(list(subset))
-        # Under cosine, a row can be all zero in one subset: try the next, and raise on the last.
-        with suppress(*([] if subset is options[-1] else [RowError])):
-            if data.kind.metric.function is None:
-                _ = chosen.apply(data).source
-            kept = sample if len(subset) == data.kind.n_columns else sample._replace(row_numbers=[])
-            best = Trial(Cloud(Coordinates.of(chosen.apply(sampled), kept)), subset, None)
-            break
-    return best, [trial for trial in trials if trial.subset != best.subset], dropped
-
-
-def _scored(data: Dataset, sample: Sample, projection: Projection, trial: Trial) -> Scored:
-    rows, weights = sample.rows[trial.landscape.axes.rows], sample.weights
-    is_inlier = _inliers(data, projection)
-    is_inlier[np.setdiff1d(sample.rows, rows)] = False
-    return Scored(
-        projection.apply(data),
-        weights,
-        _inlier_weights(is_inlier, weights),
-        trial.landscape.axes,
-        rows,
-    )
-
-
-def _inliers(data: Dataset, projection: Projection) -> Booleans:
-    far = projection.far_cells(data)
-    return np.ones(data.n_rows, bool) if far is None else inliers(far)
-
-
-def _inlier_weights(is_inlier: Booleans, weights: Floats | None) -> Floats | None:
-    return weights if is_inlier.all() else is_inlier * (1.0 if weights is None else weights)
-
-
-def _label_all(
-    data: Dataset, weights: Floats | None, projection: Projection, fit: Fit, settings: Settings
-) -> tuple[Integers, Model]:
-    if len(fit.labels) == data.n_rows:
-        return fit.labels, fit.model
-    converted, model = projection.apply(data), fit.model
-    if isinstance(model, Reference) and projection.limits is not None:
-        model = settings.clusterer.refit(
-            converted, model, weights=_inlier_weights(_inliers(data, projection), weights)
-        )
-    return model.label(converted.values), model
+def _needs_more_rows(trial: Trial, n_sampled: int, size: int) -> bool:
+    """Whether the winner, or the most distinct candidate, has so many clusters that a larger sample
+    may show more."""
+    if not (trial.has_structure and n_sampled >= size and size <= thresholds.SCORED_ROWS):
+        return False
+    most_distinct = max(trial.ranking, key=lambda candidate: candidate.borders.distinctness)
+    return max(trial.n_clusters, most_distinct.n_clusters) * thresholds.ROWS_PER_CLUSTER > size
 
 
 def _numbers_by_size(labels: Integers, weights: Floats | None, n_clusters: int) -> Integers:

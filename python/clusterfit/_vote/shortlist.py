@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from .._cluster.paths import Clusterer, CountClusterer, Fit, Labeling, NearestMember
+from .._cluster.paths import FAMILIES, CountClusterer, Fit, Labeling, NearestMember
 from .._errors import TooFewDistinctError
 from .._prepare.outliers import handful
 from .._structure.separation import renumbered
-from .candidates import ALIKE, Candidate
+from .candidates import Candidate, Proposal
 from .fits import Scored
 from .settings import TOO_FEW_DISTINCT, TOO_FEW_ROWS, USUAL_COUNTS, Settings
+from .subsets import Subset, Subsets
 from .trial import Trial
+
+OUTVOTED = "it lost to a candidate of another family"
+NOT_PROPOSED = "it was made for its count, and is not what a family found"
 
 
 class Entry(NamedTuple):
@@ -26,27 +31,27 @@ class Entry(NamedTuple):
     left_out: str
     candidate: Candidate | None = None
     fit: Fit | None = None
-    #: The other families whose best candidate has the same clusters, or nearly.
+    #: The other families whose best candidate has the same clusters.
     agreeing: tuple[str, ...] = ()
+    #: Its columns, if they are not the chosen ones.
+    subset: Subset = ()
 
 
 def shortlist(
     trial: Trial, scored: Scored, counts: tuple[int, ...] | None, settings: Settings
 ) -> list[Entry]:
     """The best candidates of the families, and one for each count on offer."""
-    entries = _from_families(trial, scored, settings) if trial.has_structure else []
+    proposed = _from_families(trial, scored, settings) if trial.has_structure else []
     if counts is None:
-        counts = USUAL_COUNTS
-        # If no family has an entry, as under "kmeans", the families' best count is on offer too.
-        if trial.has_structure and trial.ranking and not entries:
-            counts = tuple(sorted({*counts, trial.ranking[0].n_clusters}))
-    if scored.takes_gaussians:
-        counts = tuple(sorted(set(counts) - {entry.n_clusters for entry in entries}))
-    by_count = _for_counts(trial, scored, counts, settings)
-    if isinstance(settings.algorithm, Clusterer) and entries:
-        reason = f"{settings.algorithm.name} did not propose it"
-        by_count = [entry._replace(left_out=reason) if entry.fit else entry for entry in by_count]
-    return _without_repeats(entries + by_count)
+        # A clusterer that must be told a count is also told the one that the families found.
+        natural = [trial.n_clusters] if trial.has_structure and not proposed else []
+        counts = (*USUAL_COUNTS, *natural)
+    # Mixtures for the families' counts would add nothing, but medoids would be a smaller model.
+    done = {entry.n_clusters for entry in proposed if scored.takes_gaussians}
+    by_count = _for_counts(trial, scored, sorted(set(counts) - done), settings)
+    if proposed and (settings.indices is None or settings.algorithm is not None):
+        by_count = [_unless_proposed(entry, proposed) for entry in by_count]
+    return _without_repeats(proposed + by_count)
 
 
 def only_offered(entries: list[Entry], counts: tuple[int, ...] | None, natural: int) -> list[Entry]:
@@ -72,82 +77,89 @@ def only_offered(entries: list[Entry], counts: tuple[int, ...] | None, natural: 
     return list(map(judged, entries))
 
 
-def _from_families(trial: Trial, scored: Scored, settings: Settings) -> list[Entry]:
-    """The first few of the ranking and each family's best. Given indices get all to choose from."""
-    chosen, ranking = settings.algorithm, trial.ranking
-    others = sorted(
-        (found for found in trial.candidates if found not in ranking),
-        key=lambda found: (found.objection(trial.candidates) != ALIKE, -found.borders.distinctness),
-    )
-    candidates = [
-        found for found in ranking + others if chosen is None or found.family == chosen.name
-    ]
-    is_default = chosen is None and settings.indices is None
-    entries: dict[tuple[str, int], Entry] = {}
-    for found in candidates:
-        key = found.family, found.n_clusters
-        is_first = all(family != found.family for family, _ in entries)
-        is_wanted = is_first or not is_default or found in ranking[: len(settings.points)]
-        if (
-            is_wanted
-            and key not in entries
-            and (fit := scored.fit(found.proposed, found.borders.labels))
-        ):
-            reason = found.objection(candidates) if settings.indices is None else ""
-            entries[key] = Entry(found.n_clusters, found.family, reason, found, fit)
-    return list(entries.values())
-
-
-def _for_counts(
-    trial: Trial, scored: Scored, counts: tuple[int, ...], settings: Settings
+def other_subsets(
+    chosen: Trial, trials: list[Trial], subsets: Subsets, counts: tuple[int, ...]
 ) -> list[Entry]:
-    """The best mixture of so many components where one can label rows, else the clusterer's fit."""
-    made: dict[int, tuple[str, Labeling, Fit]] = {}
-    if scored.takes_gaussians and not isinstance(settings.algorithm, CountClusterer):
-        mixtures = [proposal for proposal in trial.proposals if proposal[1].bic is not None]
-        for family, proposed in sorted(mixtures, key=lambda proposal: -(proposal[1].bic or 0)):
-            count = int(proposed.labels.max()) + 1
-            if (
-                count in counts
-                and count not in made
-                and (fit := scored.fit(proposed, proposed.labels))
-            ):
-                made[count] = family, proposed, fit
+    """A row for each count on each listed subset that lost, and one for the best of each trial."""
+    winners = {(one.subset, best.n_clusters): best for one in trials for best in one.ranking[:1]}
+    listed = product(subsets.listed or (), counts)
+    entries = []
+    for subset, count in dict.fromkeys([*listed, *winners]):
+        if subset != chosen.subset and count in counts:
+            best = winners.get((subset, count))
+            family = best.family if best else ""
+            entries.append(Entry(count, family, "other columns were chosen", best, subset=subset))
+    return entries
+
+
+def _from_families(trial: Trial, scored: Scored, settings: Settings) -> list[Entry]:
+    """The best candidate for each count, and each family's best. Given indices choose for
+    themselves among the best that each family has for each count."""
+    chosen = settings.algorithm
+    families = [family.name for family in FAMILIES if chosen is None or family is chosen]
+    by_family = [
+        trial.ranked([one for one in trial.candidates if one.family == family])
+        for family in families
+    ]
+    eligible = [one for own in by_family for one in own]
+    if chosen is None and settings.indices is None:
+        eligible = trial.ranking
+    outvoted = [own[0] for own in by_family if own and own[0] not in eligible]
+    return [
+        Entry(one.n_clusters, one.family, OUTVOTED if one in outvoted else "", one, fit)
+        for one in eligible + outvoted
+        if (fit := scored.fit(one.proposed, one.borders.labels))
+    ]
+
+
+def _for_counts(trial: Trial, scored: Scored, counts: list[int], settings: Settings) -> list[Entry]:
+    """Clusters for each count. They are tested, but never joined or cut."""
+    made: dict[int, tuple[Proposal, Fit]] = {}
     failed, name = [], settings.clusterer.name
     n_rows = scored.data.n_rows if scored.weights is None else np.count_nonzero(scored.weights)
-    for count in sorted(set(counts) - set(made)):
+    for count in counts:
         if count >= max(n_rows, 2):
             failed.append(Entry(count, name, TOO_FEW_ROWS))
             continue
         try:
-            fit = settings.fit(scored.data, trial.subset, count, scored.inlier_weights)
-            made[count] = name, Labeling(renumbered(fit.labels[scored.rows])[1]), fit
+            made[count] = _made_for(count, trial, scored, settings)
         except TooFewDistinctError:
             failed.append(Entry(count, name, TOO_FEW_DISTINCT))
-
-    proposals = [(family, proposed) for family, proposed, _ in made.values()]
-    borders = trial.landscape.measure(
-        [proposed.labels for _, proposed in proposals], trial.has_structure
-    )
+    candidates = trial.score(trial.measure([proposal for proposal, _ in made.values()]))
     return failed + [
-        Entry(count, found.family, _objection(found, count, trial, settings), found, made[count][2])
-        for count, found in zip(made, trial.score(proposals, borders), strict=True)
+        Entry(count, found.family, _objection(found, count, trial, settings), found, fit)
+        for (count, (_, fit)), found in zip(made.items(), candidates, strict=True)
     ]
 
 
+def _made_for(count: int, trial: Trial, scored: Scored, settings: Settings) -> tuple[Proposal, Fit]:
+    """The best mixture of so many components where one can label rows, else the clusterer's fit."""
+    if scored.takes_gaussians and not isinstance(settings.algorithm, CountClusterer):
+        for proposal in trial.mixtures(count):
+            if fit := scored.fit(proposal.found, proposal.found.labels):
+                return proposal, fit
+    fit = settings.fit(scored.data, trial.subset, count, scored.inlier_weights)
+    return Proposal(settings.clusterer.name, Labeling(renumbered(fit.labels[scored.rows])[1])), fit
+
+
 def _objection(candidate: Candidate, count: int, trial: Trial, settings: Settings) -> str:
-    """Against clusters that were made for a count, and are never joined or cut."""
-    labels, is_auto = candidate.borders.labels, settings.algorithm is None
+    """Why clusters that were made for a count are not eligible, or an empty text."""
+    labels = candidate.borders.labels
     if count == 1:
         return "the data is more than one cloud"
     if np.bincount(labels, minlength=count).min() < handful(len(labels)):
         return "a cluster has only a handful of rows"
     if not (trial.has_structure and trial.landscape.are_real(candidate.borders)):
         return "two of its clusters have no valley between them"
-    if is_auto and trial.landscape.parts(labels).max() >= count:
+    if settings.algorithm is None and trial.landscape.parts(labels).max() >= count:
         return "one of its clusters spans a gap"
-    reason = candidate.objection(trial.candidates) if is_auto and settings.indices is None else ""
-    return "" if reason == ALIKE else reason
+    return ""
+
+
+def _unless_proposed(entry: Entry, proposed: list[Entry]) -> Entry:
+    """Beside the families' candidates, one that was made for a count only fills the table."""
+    is_proposed = any(not other.left_out and _are_equal(entry, other) for other in proposed)
+    return entry if entry.left_out or is_proposed else entry._replace(left_out=NOT_PROPOSED)
 
 
 def _without_repeats(entries: list[Entry]) -> list[Entry]:
@@ -155,15 +167,13 @@ def _without_repeats(entries: list[Entry]) -> list[Entry]:
 
     An eligible one stays, and of those one whose model keeps no rows.
     """
+
+    def precedence(entry: Entry) -> tuple[bool, bool]:
+        return bool(entry.left_out), bool(entry.fit and isinstance(entry.fit.model, NearestMember))
+
     kept: list[Entry] = []
-    for entry in sorted(
-        entries,
-        key=lambda entry: (
-            bool(entry.left_out),
-            bool(entry.fit and isinstance(entry.fit.model, NearestMember)),
-        ),
-    ):
-        place = next((place for place, other in enumerate(kept) if _repeats(entry, other)), None)
+    for entry in sorted(entries, key=precedence):
+        place = next((place for place, other in enumerate(kept) if _are_equal(entry, other)), None)
         if place is None:
             kept.append(entry)
         elif entry.family not in (kept[place].family, *kept[place].agreeing):
@@ -171,13 +181,8 @@ def _without_repeats(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
-def _repeats(entry: Entry, other: Entry) -> bool:
-    if (
-        not (entry.fit and other.fit and entry.candidate and other.candidate)
-        or entry.n_clusters != other.n_clusters
-    ):
+def _are_equal(entry: Entry, other: Entry) -> bool:
+    if not (entry.fit and other.fit) or entry.n_clusters != other.n_clusters:
         return False
-    n_combinations = len(np.unique(entry.fit.labels * entry.n_clusters + other.fit.labels))
-    return n_combinations == entry.n_clusters or (
-        entry.left_out == ALIKE and other.candidate.improves_on(entry.candidate)
-    )
+    combinations = entry.fit.labels * entry.n_clusters + other.fit.labels
+    return len(np.unique(combinations)) == entry.n_clusters

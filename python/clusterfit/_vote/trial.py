@@ -5,27 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
 from .. import _thresholds as thresholds
 from .._cluster.paths import FAMILIES, Labeling
-from .._indices.registry import INDICES, scores
-from .._structure import Borders, Landscape
-from .candidates import Candidate
+from .._indices.registry import scores
+from .._structure import Landscape
+from .candidates import (
+    NARROW_INDICES,
+    WIDE_INDICES,
+    Candidate,
+    Proposal,
+    Tested,
+    finalists,
+    without_islands,
+    without_slices,
+)
 from .cloud import Cloud, gaussian_fits
 from .subsets import Subset
-from .tally import best_of
-
-#: A labeling with the name of its family.
-Proposal: TypeAlias = tuple[str, Labeling]
-
-#: The default indices favour clusters that few links of the neighbour graph cross, that are many
-#: and distinct, and that Gaussians fit.
-NARROW_INDICES = ("assortativity", "modularity", "distinctness", "gain", "icl")
-#: In wide rows the graph has links everywhere, and Gaussians see only the leading axes.
-WIDE_INDICES = ("silhouette", "distinctness", "entropy")
 
 
 class Trial:
@@ -36,126 +34,132 @@ class Trial:
         `n_choices` is the number of subsets that were scanned to find this one."""
         self.subset = subset
         self.landscape = landscape = Landscape(cloud.coordinates, columns)
-        self._cloud_bic = cloud.bic(landscape.axes)
-        self.indices = WIDE_INDICES if landscape.axes.is_wide else NARROW_INDICES
+        self._cloud_bic, self._is_wide = cloud.bic(landscape.axes), landscape.axes.is_wide
+        self.indices = WIDE_INDICES if self._is_wide else NARROW_INDICES
         self.proposals = [
-            (family.name, found)
+            Proposal(family.name, found)
             for family in FAMILIES
             for found in family.path(landscape)
             if found.labels.max() > 0
         ]
-        # In wide rows, labelings of many clusters are not joined, since one diffuse cluster would
-        # swallow the others.
-        few: list[Proposal] = []
-        many: list[Proposal] = []
-        for name, found in self.proposals:
-            if not found.is_spare:
-                is_many = found.bic is None and landscape.is_lenient(int(found.labels.max()) + 1)
-                (many if is_many else few).append((name, found))
+        offered = [proposal for proposal in self.proposals if not proposal.found.is_spare]
+        joined, whole = self._test_wide(offered) if self._is_wide else (self._test(offered), [])
+        self._tested = joined + whole
+        self.has_structure = any(
+            landscape.is_structure(borders, n_choices) for _, borders in joined
+        ) or any(landscape.show_structure(borders.labels, n_choices) for _, borders in whole)
 
-        self.candidates = self._joined(few)
-        if self.candidates:
-            best = max(self.candidates, key=_distinctness).borders.labels
-            self.candidates += self._joined(
-                [
-                    (family.name, found)
-                    for family in FAMILIES
-                    for found in family.refine(landscape, best)
-                ]
-            )
-        of_many = landscape.measure([found.labels for _, found in many], counts_steps=True)
-        self.has_structure = (
-            any(found.borders.show_structure(n_choices) for found in self.candidates)
-            # One word can part two clusters of a single topic, but not many from all the others.
-            or any(borders.distinctness > thresholds.MANY_CLUSTERS for borders in of_many)
-            or any(landscape.show_structure(found.labels, n_choices) for _, found in many)
-        )
-        if self.has_structure and many:
-            self._admit(self.score(many, of_many))
-
-    def score(self, proposals: Sequence[Proposal], borders: Sequence[Borders]) -> list[Candidate]:
-        """Candidates with the vote's own indices.
-
-        `icl` is the BIC of one Gaussian a cluster, all of one shape, less their overlap. A
-        mixture's `gain` is the mean of that and of its own BIC, which allows for any shape but does
-        not see which components were joined. Both count from the BIC of one cloud.
-        """
-        fits, candidates = gaussian_fits(self.landscape.axes, [one.labels for one in borders]), []
-        for (family, proposed), found, (bic, icl) in zip(proposals, borders, fits, strict=True):
-            shares = np.bincount(found.labels) / len(found.labels)
-            assortativity = self.landscape.assortativity(found.labels)
-            indices = {
-                "assortativity": assortativity,
-                "modularity": assortativity * float(1 - shares @ shares),
-                "distinctness": found.distinctness,
-                "entropy": float(-shares @ np.log(shares)),
-                "gain": (icl + (icl if proposed.bic is None else proposed.bic)) / 2
-                - self._cloud_bic,
-                "icl": icl - self._cloud_bic,
-            }
-            candidates.append(Candidate(family, proposed, found, indices, bic > self._cloud_bic))
-        return candidates
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The clusters that passed the test of their borders, with all default indices."""
+        found = self.score(self._tested)
+        labelings = [one.borders.labels.astype(np.int64) for one in found]
+        # Dunn's index goes by another name, since here it is without outliers and ties.
+        name, index = ("silhouette", "silhouette") if self._is_wide else ("gap", "dunn")
+        for one, value in zip(found, scores(index, self.landscape.data, labelings), strict=True):
+            one.indices[name] = value
+        return found
 
     @cached_property
     def ranking(self) -> list[Candidate]:
-        """The candidates without an objection, in the order of the default indices' tally."""
-        found = [one for one in self.candidates if not one.objection(self.candidates)]
-        # Of a family's candidates with equal indices, which have the same clusters, one is enough.
-        found = sorted(
-            {tuple(one.indices.values()): one for one in found}.values(), key=lambda one: -one.gain
-        )
-        labelings = [one.borders.labels.astype(np.int64) for one in found]
-        values = [
-            scores(name, self.landscape.data, labelings)
-            if name in INDICES
-            else [one.value(name) for one in found]
-            for name in self.indices
-            if found
-        ]
-        return [found[place] for place in best_of(np.array(values).T)] if found else []
+        return self.ranked(self.candidates)
 
-    def _joined(self, proposals: list[Proposal]) -> list[Candidate]:
+    @property
+    def n_clusters(self) -> int:
+        return self.ranking[0].n_clusters if self.has_structure else 1
+
+    def ranked(self, candidates: list[Candidate]) -> list[Candidate]:
+        """The best eligible candidate for each number of clusters, with the winner first."""
+        candidates = without_islands(candidates) if self._is_wide else candidates
+        return finalists(without_slices(candidates), self.indices)
+
+    def mixtures(self, count: int) -> list[Proposal]:
+        """Those of so many components, with the highest BIC first. If none beats one cloud, the BIC
+        does not know where to cut, and those that follow the neighbour graph come first."""
+        found = [
+            proposal
+            for proposal in self.proposals
+            if proposal.found.bic is not None and proposal.found.labels.max() + 1 == count
+        ]
+        found.sort(key=lambda proposal: -(proposal.found.bic or 0))
+        if found and (found[0].found.bic or 0) <= self._cloud_bic:
+            found.sort(key=lambda proposal: -self.landscape.links(proposal.found.labels).modularity)
+        return found
+
+    def measure(self, proposals: Sequence[Proposal]) -> list[Tested]:
+        """Tests the borders of proposals as they are."""
+        measured = self.landscape.measure([found.labels for _, found in proposals])
+        return list(map(Tested, proposals, measured))
+
+    def score(self, tested: Sequence[Tested]) -> list[Candidate]:
+        """Candidates with the indices that the vote computes itself.
+
+        `icl` is the BIC of one Gaussian a cluster, all of one shape, less their overlap. `gain` is
+        the mean of that and of the proposed mixture's own BIC, which allows for any shape but does
+        not see which components were joined. Both count from the BIC of one cloud.
+        """
+        axes, candidates = self.landscape.axes, []
+        bics = (found.bic for _, found in self.proposals if found.bic is not None)
+        good_bic = max(bics, default=self._cloud_bic) - thresholds.MISFIT * axes.values.size
+        fits = gaussian_fits(axes, [borders.labels for _, borders in tested])
+        for ((family, proposed), borders), (bic, icl) in zip(tested, fits, strict=True):
+            shares = np.bincount(borders.labels) / len(borders.labels)
+            indices = {
+                "distinctness": borders.distinctness,
+                "valley": borders.weakest,
+                **self.landscape.links(borders.labels)._asdict(),
+                "entropy": float(-shares @ np.log(shares)),
+                "gain": (icl + (bic if proposed.bic is None else proposed.bic)) / 2
+                - self._cloud_bic,
+                "icl": icl - self._cloud_bic,
+            }
+            beats_cloud = bic > self._cloud_bic or indices["gain"] > 0
+            is_gaussian = not self._is_wide and beats_cloud and bic > good_bic
+            candidates.append(Candidate(family, proposed, borders, indices, is_gaussian))
+        return candidates
+
+    def _test(self, proposals: list[Proposal]) -> list[Tested]:
+        """Joins the proposals, and then those that the families make from the best of them."""
+        joined = self._joined(proposals)
+        if not joined:
+            return joined
+        best = max(joined, key=lambda tested: tested.borders.distinctness).borders.labels
+        refined = [
+            Proposal(family.name, found)
+            for family in FAMILIES
+            for found in family.refine(self.landscape, best)
+        ]
+        return joined + self._joined(refined)
+
+    def _test_wide(self, proposals: list[Proposal]) -> tuple[list[Tested], list[Tested]]:
+        """The joined proposals, and those that compete as they are.
+
+        In wide rows, real clusters are often too small to show all their valleys. Where they are
+        many, one diffuse cluster would swallow the others if they were joined.
+        """
+        mixtures = [proposal for proposal in proposals if proposal.found.bic is not None]
+        others = [proposal for proposal in proposals if proposal.found.bic is None]
+        few = [one for one in others if one.found.labels.max() < thresholds.MANY_CLUSTERS]
+        whole = [one for one in self.measure(others) if self.landscape.are_real(one.borders)]
+        return self._joined(mixtures + few), whole
+
+    def _joined(self, proposals: list[Proposal]) -> list[Tested]:
         """Each cluster is cut where it spans a gap, and joined to others where it has no valley."""
         joined = self.landscape.join([self.landscape.parts(found.labels) for _, found in proposals])
-        kept = [
-            _settled(*pair)
-            for pair in zip(proposals, joined, strict=True)
-            if pair[1].n_clusters > 1
-        ]
-        return self.score([proposal for proposal, _ in kept], [borders for _, borders in kept])
-
-    def _admit(self, found: list[Candidate]) -> None:
-        """Adds the labelings of many wide clusters, if real and more distinct than the few."""
-        least = max(map(_distinctness, self.candidates), default=0)
-        self.candidates += [
-            one
-            for one in found
-            if self.landscape.are_real(one.borders) and _distinctness(one) >= least
-        ]
-        # In short texts, valleys may show only around a few near copies, while the graph has clear
-        # communities. The clearest of those is then the candidate, although it has no valleys.
-        clearest = max(found, key=_modularity)
-        if _modularity(clearest) > 2 * max(map(_modularity, self.candidates), default=-1):
-            self.candidates = [clearest]
+        tested = map(Tested, proposals, joined)
+        return [_by_components(one) for one in tested if one.borders.n_clusters > 1]
 
 
-def _distinctness(candidate: Candidate) -> float:
-    return candidate.borders.distinctness
-
-
-def _modularity(candidate: Candidate) -> float:
-    return candidate.indices["modularity"]
-
-
-def _settled(proposal: Proposal, borders: Borders) -> tuple[Proposal, Borders]:
-    """A mixture stays one only if each cluster is still a set of whole components, but for 3% of
-    the rows. Otherwise some component spanned a gap, and the Gaussians cannot label new rows."""
-    (family, proposed), count = proposal, borders.n_clusters
+def _by_components(tested: Tested) -> Tested:
+    """Makes each cluster of a mixture a set of whole components. If that would move many rows, some
+    component spanned a gap. The Gaussians then cannot label new rows, and are dropped."""
+    (family, proposed), borders = tested
     if proposed.coefficients is None:
-        return proposal, borders
-    shared = np.zeros((proposed.labels.max() + 1, count))
+        return tested
+    shared = np.zeros((proposed.labels.max() + 1, borders.n_clusters))
     np.add.at(shared, (proposed.labels, borders.labels), 1)
     labels = shared.argmax(axis=1)[proposed.labels]
-    if np.mean(labels != borders.labels) > 0.03 or len(np.unique(labels)) < count:
-        return (family, Labeling(proposed.labels)), borders
-    return proposal, replace(borders, labels=labels)
+    moved = np.mean(labels != borders.labels)
+    if moved > thresholds.STRAY_SHARE or len(np.unique(labels)) < borders.n_clusters:
+        return Tested(Proposal(family, Labeling(proposed.labels)), borders)
+    return Tested(tested.proposal, replace(borders, labels=labels))

@@ -62,7 +62,8 @@ class Clusterer(ABC):
         """
 
     def refine(self, landscape: Landscape, labels: Integers) -> list[Labeling]:
-        """Further labelings that start from the most distinct clusters found so far."""
+        """Further labelings that start from the most distinct clusters found so far. Only
+        rows of few dimensions get them."""
         return []
 
 

@@ -30,8 +30,6 @@ class MixtureClusterer(Clusterer):
     def refine(self, landscape: Landscape, labels: Integers) -> list[Labeling]:
         """Growth from one component stalls on many clusters, so it goes on from these."""
         n_clusters = int(labels.max()) + 1
-        if landscape.axes.is_wide:
-            return []
         most = 2 * n_clusters if 2 * n_clusters > thresholds.COMPONENTS else n_clusters
         return sorted(grow([landscape.axes], most, labels)[0], key=lambda found: found.bic or 0)[
             -2:
