@@ -74,6 +74,16 @@ def test_more_effort_gives_a_lower_loss(route, metric):
     assert best < 0.985 or n_clusters < 100
 
 
+@pytest.mark.parametrize("spread", [0, 10])
+def test_a_fast_search_iterates_only_where_exchanges_within_groups_fall_short(spread):
+    random = np.random.default_rng(0)
+    centers = spread * random.normal(size=(12, 12))
+    X = centers[random.integers(12, size=40_000)] + random.normal(size=(40_000, 12))
+    fit = cf.kmeans(X, 300, effort="fast")
+    assert fit.inertia < 1.012 * cf.kmeans(X, 300, tol=0).inertia
+    assert (fit.n_iter <= 3) == (spread > 0)
+
+
 @pytest.mark.parametrize("tol", ["auto", 0])
 def test_the_best_effort_ends_on_a_fixed_point(tol):
     X = cloud(5000, 3)

@@ -80,9 +80,11 @@ const BEST: Plan = Plan {
 };
 
 impl Plan {
-    /// For a search that groups its clusters several times, so that each group may be smaller.
+    /// For a fast search that groups its clusters twice, so that each group may be smaller. Where the
+    /// data has groups of its own, that leaves Lloyd's iteration so little that its first step falls
+    /// below this share. Elsewhere the borders of the groups take all its steps to mend.
     pub fn in_small_groups(self) -> Self {
-        Self { group_size: 32, sweeps: 3, ..self }
+        Self { group_size: 32, sweeps: 3, settled_share: self.settled_share.max(2e-3), ..self }
     }
 }
 

@@ -41,9 +41,8 @@ const HARMLESS_SHARE: f64 = 0.02;
 const WIDE: usize = 32;
 /// From so many clusters on, narrow and wide rows are seeded in groups.
 const GROUPED_CLUSTERS: [usize; 2] = [128, 1024];
-/// In place of Lloyd's iterations, a fast search groups many clusters anew so many more times. That
-/// gains nearly what eight iterations would, in under half of their time.
-const REGROUPINGS: usize = 2;
+/// After seeding in groups, the iterations of a fast search cost each row at most so many steps.
+const FAST_ROW_WORK: usize = 1 << 17;
 /// Clusters of up to so many rows, on average, settle by exchanges.
 const SMALL_CLUSTER: usize = 64;
 /// No run has this random stream.
@@ -198,10 +197,15 @@ impl<T: Real> Search<'_, T> {
         let regroups = effort == Effort::Fast && !self.has_small_clusters() && !rows.has_tree();
         let plan = if regroups { plan.in_small_groups() } else { plan };
         let mut clusters = self.by_exchange(seed_in_groups(self.problem, random)?, plan, random)?;
-        for _ in 0..if regroups { REGROUPINGS } else { 0 } {
+        if regroups {
             clusters = exchange(self.problem, clusters, plan, random)?;
         }
-        let most = if regroups || self.has_small_clusters() { 1 } else { plan.most_steps };
+        let step_work = self.problem.n_clusters * self.points.n_features;
+        let most = match effort {
+            _ if self.has_small_clusters() => 1,
+            Effort::Fast => (FAST_ROW_WORK / step_work).clamp(1, plan.most_steps),
+            _ => plan.most_steps,
+        };
         rows.lloyd(Start::Labels(clusters.labels), self.stop(plan, most, self.free_steps(effort)))
     }
 
