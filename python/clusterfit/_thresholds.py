@@ -77,7 +77,7 @@ DEPTH_PER_FACTOR: Final = 0.55
 #: There is structure if some valley is this deep, and deeper by the second figure for each factor
 #: of e in the rows, since more rows have more places for a chance gap.
 CLEAR_VALLEY: Final = 2.4
-DEPTH_PER_ROWS: Final = 0.25
+DEPTH_PER_ROWS: Final = 0.3
 #: A cluster adds to `distinctness` by how far its weakest valley is above the first figure, which
 #: chance gaps in a thin curve often reach, up to the second, which they never do.
 DISTINCT: Final = (3.0, 6.0)
