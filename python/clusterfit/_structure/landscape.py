@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,12 +69,11 @@ class Landscape:
     def measure(self, labelings: Sequence[Integers]) -> list[Borders]:
         """The borders of labels that count from 0. A row labelled -1 joins the cluster that it
         reaches by the densest path."""
-        return _as_borders(self._core.borders(labelings))
+        return self._borders(labelings, None)
 
     def join(self, labelings: Sequence[Integers]) -> list[Borders]:
         """The same, after the clusters with no real valley between them have been joined."""
-        least_depth = thresholds.VALLEY, thresholds.DEPTH_PER_FACTOR
-        return _as_borders(self._core.borders(labelings, least_depth=least_depth))
+        return self._borders(labelings, (thresholds.VALLEY, thresholds.DEPTH_PER_FACTOR))
 
     def parts(self, labels: Integers) -> Integers:
         """`labels`, with each cluster that spans a gap in the neighbour graph cut into parts.
@@ -114,10 +113,25 @@ class Landscape:
         modularity = by_chance - float(crossing / self.rank_weights.sum()) if by_chance else 0.0
         return Links(modularity, modularity / (by_chance or 1))
 
+    def _borders(
+        self, labelings: Sequence[Integers], least_depth: tuple[float, float] | None
+    ) -> list[Borders]:
+        """Clusterers often propose the same clusters, which are then tested once."""
+        keys = [_by_first_rows(labels).tobytes() for labels in labelings]
+        distinct = dict(zip(keys, labelings, strict=True))
+        found = self._core.borders(list(distinct.values()), least_depth=least_depth)
+        by_key = {
+            key: Borders(one["labels"], one["pairs"].reshape(-1, 2), one["depths"])
+            for key, one in zip(distinct, found, strict=True)
+        }
+        return [by_key[key] for key in keys]
+
     @cached_property
     def _has_independent_words(self) -> bool:
         return self._words is not None and occur_independently(self._words)
 
 
-def _as_borders(found: list[Any]) -> list[Borders]:
-    return [Borders(one["labels"], one["pairs"].reshape(-1, 2), one["depths"]) for one in found]
+def _by_first_rows(labels: Integers) -> Integers:
+    """Each cluster gets the number of its first row, so that equal clusters have equal labels."""
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    return np.where(labels < 0, -1, firsts[places])

@@ -16,10 +16,10 @@ class GraphClusterer(Clusterer):
     def path(self, landscape: Landscape) -> list[Labeling]:
         if not landscape.neighbors.size:
             return []
-        # Small pieces of narrow rows are joined up again. Those of wide rows seldom can be, so
-        # there the resolutions go from a few large communities down to ones of about 20 rows.
-        exponents = np.array([0, 2])
+        neighbors, weights = landscape.neighbors, landscape.rank_weights
         if landscape.axes.is_wide:
-            exponents = np.arange(-2, max(np.log2(len(landscape.neighbors) / 60), 3))
-        path = leiden_path(landscape.neighbors, 2.0**exponents, 0, landscape.rank_weights)
-        return [Labeling(labels) for labels in path]
+            # From a few large communities down to ones of about 20 rows.
+            exponents = np.arange(-2, max(np.log2(len(neighbors) / 60), 3))
+            return list(map(Labeling, leiden_path(neighbors, 2.0**exponents, 0, weights)))
+        # In few dimensions small pieces are joined up again, so one iteration is enough for them.
+        return list(map(Labeling, leiden_path(neighbors, [4], 0, weights, tolerance=1)))
