@@ -21,8 +21,9 @@ use crate::{
 
 /// A block, its prepared form and its panel together stay in the L2 cache.
 const BLOCK_BYTES: usize = 64 << 10;
-/// Enough that taking a task from the queue costs nothing.
-const BLOCKS_PER_TASK: usize = 4;
+/// A task's first rows are not fetched ahead, so tasks are long, as far as that leaves so many.
+const BLOCKS_PER_TASK: Range<usize> = 4..32;
+const LEAST_TASKS: usize = 64;
 /// More rows than this are shared out among threads themselves.
 const FEW_ROWS: usize = 256;
 /// More columns than this fill most of a strip's lanes.
@@ -108,7 +109,8 @@ impl<U: Copy + Sync, T: Real> Pass<'_, U, T> {
     fn fill(&self, matrix: &mut [T]) -> Result<bool> {
         let (n_few, n_many) = (self.few.n_objects(), self.many.n_rows());
         let block = padded(BLOCK_BYTES.div_ceil(self.many.n_columns * size_of::<U>())).min(WIDTH);
-        let length = BLOCKS_PER_TASK * block;
+        let n_blocks = n_many / (LEAST_TASKS * block);
+        let length = n_blocks.clamp(BLOCKS_PER_TASK.start, BLOCKS_PER_TASK.end) * block;
         // A task owns a run of each row of the result, or a run of whole rows.
         let (line, run) =
             if self.few_are_rows { (n_many, length) } else { (matrix.len(), length * n_few) };
