@@ -21,6 +21,8 @@ METHODS = {
     "kmedoids": lambda: cf.kmedoids(X[:300], 5, metric="cosine").transform,
     "mixture": lambda: cf.mixture(X[:300], 3).predict_proba,
     "merged": lambda: cf.mixture(X[:300], 3).relabel({0: "a", 2: "a"}).predict_proba,
+    "sfc": lambda: cf.sfc(X[:100]).transform,
+    "vote": lambda: cf.vote(X[:100], [2, 3], max_features=2).project,
     "KMeans": lambda: KMeans(1).fit(X).transform,
     "SFC": lambda: SFC().fit(X[:100]).transform,
     "VoteClustering": lambda: VoteClustering([2, 3], max_features=2).fit(X[:100]).transform,

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core as core
 from .._data import Kind, Reference, Scaling
 from .._input.arrays import allocate
-from .._input.blocks import in_blocks
+from .._input.blocks import columns_in_blocks, in_blocks
 from .._input.tables import check_finite
 from .._novelty import Novelty, Predictor
 from .._results import saved_as
@@ -76,7 +76,13 @@ class SFCResult(Predictor):
         return at_edge(self.n_clusters, self.structure_found, self.history)
 
     def transform(self, X: Data) -> Floats:
-        """The mean distance from each row to the members of each cluster, after scaling."""
+        """The mean distance from each row to the members of each cluster, after scaling.
+
+        It is lazy for data on Dask.
+        """
+        return columns_in_blocks(self._mean_distances, X, self.n_clusters)
+
+    def _mean_distances(self, X: Data) -> Floats:
         kind, values = self._scaled(X)
         means = self._means(kind.stacked(values, self._reference.rows), values.shape[0])
         if (far := np.flatnonzero(np.isinf(means).any(axis=1))).size:

@@ -13,7 +13,7 @@ from .. import _thresholds as thresholds
 from .._cluster.paths import FAMILIES, Model
 from .._data import Dataset, Reference
 from .._data.kind import Values
-from .._input.blocks import in_blocks
+from .._input.blocks import columns_in_blocks, in_blocks
 from .._novelty import Novelty, Predictor
 from .._results import saved_as
 from .._types import Data, Floats, Integers, Names
@@ -124,11 +124,13 @@ class VoteResult(Predictor):
         return self._is_limited and bool(is_beyond or is_last)
 
     def project(self, X: Data) -> Floats:
-        """The winner's columns of `X`, with far values clipped, scaled as for the vote."""
+        """The winner's columns of `X`, with far values clipped, scaled as for the vote.
+
+        It is lazy for data on Dask.
+        """
         if not self._projection.whole.has_columns:
             raise ValueError("precomputed distances have no columns")
-        values: Floats = self._projection.read(X)
-        return values
+        return columns_in_blocks(self._projection.read, X, len(self._projection.columns))
 
     @in_blocks
     def predict(self, X: Data) -> Integers:

@@ -24,7 +24,6 @@ from .._blocks.totals import total
 from .._data import EUCLIDEAN, Kind, Metric, as_metric, kind_of
 from .._data.kinds import METRICS
 from .._input.arrays import as_array, as_weights
-from .._input.blocks import columns_in_blocks
 from .._input.containers import (
     check_readable,
     has_names,
@@ -170,8 +169,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def transform(self, X: Data) -> Floats:
         """The distance from each row to each cluster."""
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
-        return columns_in_blocks(self.result_.transform, X, self.result_.n_clusters)
+        distances: Floats = self.result_.transform(self._validated(X, reset=False))
+        return distances
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

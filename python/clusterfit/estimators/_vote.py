@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.blocks import columns_in_blocks
 from .._input.tables import as_table, check_finite
 from .._methods import vote
 from .._types import Data, Floats, MetricLike, RandomState, Scale
@@ -84,7 +83,8 @@ class VoteClustering(Weighted):
         # The first release held no vote for one cluster, and its pickles have no table.
         if not self.table_:
             return as_table(X).values
-        return columns_in_blocks(self.result_.project, X, len(self._columns))
+        columns: Floats = self.result_.project(X)
+        return columns
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the winner's columns."""
