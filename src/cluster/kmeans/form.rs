@@ -1,6 +1,6 @@
 //! What k-means needs of its points, whether they are dense or sparse.
 
-use super::lloyd::{KMeansFit, Stop};
+use super::lloyd::{KMeansFit, Stop, last_members};
 use crate::cluster::options::Random;
 use crate::weights::Weights;
 use crate::{Exec, Real, Result, Scale, Source, memory};
@@ -64,24 +64,4 @@ impl Seeds {
         let rows = memory::collect(members.into_iter().map(|member| member.unwrap_or(any)))?;
         Ok(Self { rows, labels: Some(labels) })
     }
-}
-
-/// The last row with weight of each cluster. Mostly a few rows hold them all.
-pub(super) fn last_members(
-    labels: &[usize],
-    n_clusters: usize,
-    weights: &Weights,
-) -> Result<Vec<Option<usize>>> {
-    let mut members = memory::filled(n_clusters, None)?;
-    let rows = (0..labels.len()).rev().filter(|&row| weights.get(row) > 0.0);
-    let mut n_missing = n_clusters;
-    for row in rows {
-        if members[labels[row]].is_none() {
-            (members[labels[row]], n_missing) = (Some(row), n_missing - 1);
-            if n_missing == 0 {
-                break;
-            }
-        }
-    }
-    Ok(members)
 }

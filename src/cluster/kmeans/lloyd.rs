@@ -3,7 +3,6 @@
 //! Means follow the few rows that change cluster rather than being summed anew, which leaves the
 //! result as it is.
 
-use super::form::last_members;
 use crate::cluster::prototypes::Prototypes;
 use crate::weights::Weights;
 use crate::{Error, Exec, Real, Result, SparseMatrix, memory};
@@ -251,4 +250,24 @@ impl<'a, C: Centers> Lloyd<'a, C> {
         }
         Ok(())
     }
+}
+
+/// The last row with weight of each cluster. Mostly a few rows hold them all.
+pub(super) fn last_members(
+    labels: &[usize],
+    n_clusters: usize,
+    weights: &Weights,
+) -> Result<Vec<Option<usize>>> {
+    let mut members = memory::filled(n_clusters, None)?;
+    let rows = (0..labels.len()).rev().filter(|&row| weights.get(row) > 0.0);
+    let mut n_missing = n_clusters;
+    for row in rows {
+        if members[labels[row]].is_none() {
+            (members[labels[row]], n_missing) = (Some(row), n_missing - 1);
+            if n_missing == 0 {
+                break;
+            }
+        }
+    }
+    Ok(members)
 }
