@@ -57,8 +57,10 @@ class Candidate:
         return 1 - self.indices["assortativity"] + 1 / len(self.borders.labels)
 
     def value(self, name: str) -> float:
-        """An index for the tally. Gaussians say nothing about clusters that they do not fit."""
-        return math.nan if name in ("gain", "icl") and not self.is_gaussian else self.indices[name]
+        """An index for the tally. Gaussians say nothing about clusters that they do not fit, unless
+        even so they fit them better than one cloud does."""
+        is_telling = self.is_gaussian or self.indices["icl"] > 0
+        return math.nan if name in ("gain", "icl") and not is_telling else self.indices[name]
 
 
 def without_slices(candidates: list[Candidate]) -> list[Candidate]:
