@@ -52,9 +52,6 @@ SCANNED_ROWS: Final = 1000
 CURVED: Final = 4
 #: Where junk hides the clusters, so many of the best single columns are scanned in pairs.
 PAIRED_COLUMNS: Final = 8
-#: So many of the subsets that scan best get a full trial. Junk can scan well without having
-#: valleys.
-TRIED_SUBSETS: Final = 3
 
 # Candidates
 

@@ -82,24 +82,21 @@ class Landscape:
         """
         return labels if self.axes.is_wide else self._core.parts(labels, thresholds.HANDFUL)
 
-    def is_structure(self, joined: Borders, n_choices: int = 1) -> bool:
+    def is_structure(self, joined: Borders) -> bool:
         """The one verdict: whether some valley is deeper than chance makes any in a single cloud,
-        or many clusters have valleys.
-
-        `n_choices` is the number of subsets of the columns of which this one was the best.
-        """
-        chances = math.log(len(joined.labels) * n_choices)
+        or many clusters have valleys."""
+        chances = math.log(len(joined.labels))
         least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * chances
         is_clear = joined.depths.max(initial=0) >= least
         has_valleys = is_clear or joined.distinctness > thresholds.MANY_DISTINCT
         return bool(has_valleys and not self._has_independent_words)
 
-    def show_structure(self, labels: Integers, n_choices: int = 1) -> bool:
+    def show_structure(self, labels: Integers) -> bool:
         """The verdict on labels that are not yet joined. In wide rows joining takes long, so there
         it only confirms a deep valley."""
         if self.axes.is_wide and not self.is_structure(self.measure([labels])[0]):
             return False
-        return self.is_structure(self.join([labels])[0], n_choices)
+        return self.is_structure(self.join([labels])[0])
 
     def are_real(self, borders: Borders) -> bool:
         """Whether clusters can stay as they are, without joining."""

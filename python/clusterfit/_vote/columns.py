@@ -43,10 +43,10 @@ class ColumnSearch:
             return best
         return everything
 
-    def _trial(self, subset: Subset, n_choices: int = 1) -> Trial:
+    def _trial(self, subset: Subset) -> Trial:
         if subset not in self.trials:
             is_all = len(subset) == len(self._cloud.coordinates.log_units)
-            trial = Trial(self._cloud, subset, None if is_all else list(subset), n_choices)
+            trial = Trial(self._cloud, subset, None if is_all else list(subset))
             self.trials[subset] = trial
             self._advance(len(trial.proposals))
         return self.trials[subset]
@@ -71,24 +71,26 @@ class ColumnSearch:
         """Of the columns that `best` does not use, a single one or a pair that has structure."""
         used = best.subset if best.has_structure else ()
         columns = [column for column in self._subsets.columns if column not in used]
-        gains = self._scan((column,) for column in columns)
+        singles, pairs = self._scan((column,) for column in columns), {}
         if len(columns) > 1 and self._subsets.largest > 1:
-            paired = sorted(column for (column,) in list(gains)[: thresholds.PAIRED_COLUMNS])
-            gains |= self._scan(combinations(paired, 2))
-        promising = sorted((one for one in gains if gains[one] > 0), key=lambda one: -gains[one])
-        trials = (self._trial(one, len(gains)) for one in promising[: thresholds.TRIED_SUBSETS])
-        return next(
-            (trial for trial in trials if trial.has_structure and self._is_whole(trial)), None
-        )
+            paired = sorted(column for (column,) in list(singles)[: thresholds.PAIRED_COLUMNS])
+            pairs = self._scan(combinations(paired, 2))
+        gains, leaders = singles | pairs, [*list(singles)[:1], *list(pairs)[:1]]
+        for subset in sorted(leaders, key=lambda one: -gains[one]):
+            if gains[subset] > 0 and self._trial(subset).has_structure:
+                found = self._with_partner(self._pruned(self.trials[subset]))
+                if found.has_structure:
+                    return found
+        return None
 
-    def _is_whole(self, trial: Trial) -> bool:
-        """Whether its structure is more than the shadow of a connected shape. Each column of a ring
-        has two peaks, so a single column must keep its structure beside one that it curves with."""
+    def _with_partner(self, trial: Trial) -> Trial:
+        """A single column gives way to its pair with a column that it curves with. It may show
+        only the shadow of a shape: each column of a ring has two peaks."""
         if len(trial.subset) > 1:
-            return True
+            return trial
         others = set(self._subsets.columns) - set(trial.subset)
         pair = most_curved(self._cloud, [tuple(sorted({*trial.subset, one})) for one in others])
-        return pair is None or self._trial(pair).has_structure
+        return trial if pair is None else self._trial(pair)
 
     def _curved(self, best: Trial) -> Trial | None:
         """The most curved pair, if it has structure. Mixtures do not notice thin shapes."""
@@ -96,9 +98,8 @@ class ColumnSearch:
         is_explained = best.has_structure and best.ranking[0].is_gaussian
         if is_explained or len(columns) > thresholds.LEADING_AXES or self._subsets.largest < 2:
             return None
-        pairs = list(combinations(columns, 2))
-        pair = most_curved(self._cloud, pairs)
-        return self.trials[pair] if pair and self._trial(pair, len(pairs)).has_structure else None
+        pair = most_curved(self._cloud, list(combinations(columns, 2)))
+        return self.trials[pair] if pair and self._trial(pair).has_structure else None
 
     def _combined(self, first: Trial, second: Trial) -> Trial:
         """The better of two trials, or that of their columns together, as for groups on a grid."""

@@ -27,11 +27,8 @@ from .subsets import Subset
 
 
 class Trial:
-    def __init__(
-        self, cloud: Cloud, subset: Subset, columns: list[int] | None, n_choices: int = 1
-    ) -> None:
-        """`columns` are the positions of `subset` among the cloud's coordinates, or None for all.
-        `n_choices` is the number of subsets that were scanned to find this one."""
+    def __init__(self, cloud: Cloud, subset: Subset, columns: list[int] | None) -> None:
+        """`columns` are the positions of `subset` among the cloud's coordinates, None for all."""
         self.subset = subset
         self.landscape = landscape = Landscape(cloud.coordinates, columns)
         self._cloud_bic, self._is_wide = cloud.bic(landscape.axes), landscape.axes.is_wide
@@ -45,9 +42,9 @@ class Trial:
         offered = [proposal for proposal in self.proposals if not proposal.found.is_spare]
         joined, whole = self._test_wide(offered) if self._is_wide else (self._test(offered), [])
         self._tested = joined + whole
-        self.has_structure = any(
-            landscape.is_structure(borders, n_choices) for _, borders in joined
-        ) or any(landscape.show_structure(borders.labels, n_choices) for _, borders in whole)
+        self.has_structure = any(landscape.is_structure(borders) for _, borders in joined) or any(
+            landscape.show_structure(borders.labels) for _, borders in whole
+        )
 
     @cached_property
     def candidates(self) -> list[Candidate]:
