@@ -78,8 +78,6 @@ DEPTH_PER_ROWS: Final = 0.3
 #: A cluster adds to `distinctness` by how far its weakest valley is above the first figure, which
 #: chance gaps in a thin curve often reach, up to the second, which they never do.
 DISTINCT: Final = (3.0, 6.0)
-#: Chance makes one or two clusters somewhat distinct, but never this many together.
-MANY_DISTINCT: Final = 3
 #: In wide rows, labelings of more clusters than this are not joined...
 MANY_CLUSTERS: Final = 10
 #: ...and all clusters are taken to be real if this share has valleys. In a cloud next to none has.
@@ -93,8 +91,5 @@ MISFIT: Final = 0.1
 #: A candidate slices shapes if it cuts so many times the links that the most distinct one does.
 #: Real topics that are finer than the most distinct ones cut about twice as many.
 CUT_RATIO: Final = 4
-#: In wide rows a candidate needs this share of the highest modularity. Two equal groups have 0.5,
-#: and slices of them seldom more than 0.8.
-MODULARITY_SHARE: Final = 0.6
 #: This share of the rows, or of their links, may change sides at a border without changing it.
 STRAY_SHARE: Final = 0.025

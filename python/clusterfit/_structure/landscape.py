@@ -83,13 +83,9 @@ class Landscape:
         return labels if self.axes.is_wide else self._core.parts(labels, thresholds.HANDFUL)
 
     def is_structure(self, joined: Borders) -> bool:
-        """The one verdict: whether some valley is deeper than chance makes any in a single cloud,
-        or many clusters have valleys."""
-        chances = math.log(len(joined.labels))
-        least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * chances
-        is_clear = joined.depths.max(initial=0) >= least
-        has_valleys = is_clear or joined.distinctness > thresholds.MANY_DISTINCT
-        return bool(has_valleys and not self._has_independent_words)
+        """The one verdict: whether some valley is deeper than chance makes any in one cloud."""
+        least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * math.log(len(joined.labels))
+        return bool(joined.depths.max(initial=0) >= least and not self._has_independent_words)
 
     def show_structure(self, labels: Integers) -> bool:
         """The verdict on labels that are not yet joined. In wide rows joining takes long, so there

@@ -72,14 +72,6 @@ def without_slices(candidates: list[Candidate]) -> list[Candidate]:
     return [one for one in candidates if one.is_gaussian or one.cut <= most]
 
 
-def without_islands(candidates: list[Candidate]) -> list[Candidate]:
-    """Drops those far below the highest modularity. In wide rows they set a few near copies apart,
-    which have deep valleys, and leave the graph's communities in one heap."""
-    highest = max((one.indices["modularity"] for one in candidates), default=0)
-    least = min(thresholds.MODULARITY_SHARE * highest, highest)
-    return [one for one in candidates if one.indices["modularity"] >= least]
-
-
 def finalists(candidates: Sequence[Candidate], indices: tuple[str, ...]) -> list[Candidate]:
     """The best candidate for each number of clusters, with the overall winner first.
 

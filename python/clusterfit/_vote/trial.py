@@ -19,7 +19,6 @@ from .candidates import (
     Proposal,
     Tested,
     finalists,
-    without_islands,
     without_slices,
 )
 from .cloud import Cloud, gaussian_fits
@@ -67,7 +66,6 @@ class Trial:
 
     def ranked(self, candidates: list[Candidate]) -> list[Candidate]:
         """The best eligible candidate for each number of clusters, with the winner first."""
-        candidates = without_islands(candidates) if self._is_wide else candidates
         return finalists(without_slices(candidates), self.indices)
 
     def mixtures(self, count: int) -> list[Proposal]:
