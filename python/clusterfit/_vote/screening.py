@@ -69,5 +69,8 @@ def gains_by_column(scores: Floats, labels: Integers) -> Floats:
     own = (sizes * own + pooled) / (sizes + 1)
     by_variances = -(sizes * np.log(own / total + 1e-12)).sum(axis=0) / 2 - 2 * penalty
     by_one = (sizes * (means - scores.mean(axis=0)) ** 2).max(axis=0) / total / 2
-    by_one -= math.log(len(labels) * means.size)
-    return np.where(total > 1e-300, np.max([by_means, by_variances, by_one], axis=0), -np.inf)
+    by_one -= math.log(len(labels) * len(sizes))
+    gains = np.max([by_means, by_variances, by_one], axis=0)
+    # Where few of many columns gain, one of those may do so by chance.
+    gains -= math.log(len(gains) / max(np.count_nonzero(gains > 0), 1))
+    return np.where(total > 1e-300, gains, -np.inf)
