@@ -308,6 +308,71 @@ def many_topics(random: Random) -> Problem:
     return Problem(values, labels, None, {"metric": "cosine"})
 
 
+def topics_of_short_texts(random: Random) -> Problem:
+    return Problem(*short_texts(random, 900, 12), None, {"metric": "cosine"}, 0.9)
+
+
+def faint_topics(random: Random) -> Problem:
+    labels = np.arange(1200) % 60
+    values = around(random.normal(0, 0.5, (60, 200)), labels, random)
+    return Problem(values, labels, None, {"metric": "cosine"}, 0.9)
+
+
+def rows_of_no_data(random: Random) -> Problem:
+    values, labels = _five_groups(random, 1000)
+    values[:20], labels[:20] = -9999, -1
+    return beside(values, labels)
+
+
+def long_groups_beside_shares(random: Random) -> Problem:
+    labels = random.integers(2, size=1000)
+    values = around([[0, 0], [0, 5]], labels, random) * [6, 1] @ [[1, 1], [-1, 1]]
+    junk = random.dirichlet([2.2, 1.6, 0.8], 1000), random.normal(size=(1000, 5))
+    return beside(values, labels, *junk)
+
+
+def small_group_in_one_of_many_columns(random: Random) -> Problem:
+    labels = (np.arange(2000) < 30).astype(int)
+    return beside(around([[0], [9]], labels, random), labels, random.normal(size=(2000, 30)))
+
+
+def ring_among_many_columns(random: Random) -> Problem:
+    values, labels, *_ = blob_in_a_ring(random)
+    return beside(values[:, :2], labels, random.uniform(size=(800, 30)))
+
+
+def long_groups_among_many_columns(random: Random) -> Problem:
+    values, labels, *_ = long_groups_beside_shares(random)
+    return beside(values[:, :2], labels, random.uniform(size=(1000, 30)))
+
+
+def many_groups_that_touch(random: Random) -> Problem:
+    return _grid(random, 5, 5, 50)._replace(least_agreement=0.85)
+
+
+def thin_curves_amid_noise(random: Random) -> Problem:
+    values, labels, *_ = nested_rings(random)
+    values = np.vstack([values[:, :2], random.uniform(-4.5, 4.5, (60, 2))])
+    return Problem(values, np.append(labels, np.full(60, -1)), None)
+
+
+def spirals(random: Random) -> Problem:
+    labels, angles = np.arange(1200) % 2, 9 * np.sqrt(random.uniform(0.1, 1, 1200))
+    turned = angles + np.pi * labels
+    values = angles[:, None] * np.column_stack([np.cos(turned), np.sin(turned)])
+    return Problem(values + random.normal(0, 0.15, values.shape), labels, None)
+
+
+def groups_beside_a_near_copy(random: Random) -> Problem:
+    values, labels = _five_groups(random, 400)
+    return beside(values, labels, values[:, 0] + random.normal(0, 0.05, 400))
+
+
+def far_groups_that_correlate_columns(random: Random) -> Problem:
+    labels = np.arange(300) % 2
+    return beside(around([[0, 0], [20, 20]], labels, random), labels, random.normal(size=300))
+
+
 HARD_CASES: list[Callable[[Random], Problem]] = [
     groups_beside_shares,
     groups_in_one_column,
@@ -343,6 +408,18 @@ HARD_CASES: list[Callable[[Random], Problem]] = [
     groups_after_a_join,
     sorted_file_with_row_numbers,
     many_topics,
+    topics_of_short_texts,
+    faint_topics,
+    rows_of_no_data,
+    long_groups_beside_shares,
+    small_group_in_one_of_many_columns,
+    ring_among_many_columns,
+    long_groups_among_many_columns,
+    many_groups_that_touch,
+    thin_curves_amid_noise,
+    spirals,
+    groups_beside_a_near_copy,
+    far_groups_that_correlate_columns,
 ]
 
 

@@ -18,7 +18,7 @@ def agreement(path, fit):
     return adjusted_rand_score(labels[labels > 0], fit(X).labels[labels > 0])
 
 
-@pytest.mark.parametrize(("kind", "floor"), [("measured", 0.54), ("synthetic", 0.74)])
+@pytest.mark.parametrize(("kind", "floor"), [("measured", 0.57), ("synthetic", 0.78)])
 def test_the_mean_agreement_on_public_tables(outside_data, kind, floor):
     index = pd.read_csv(outside_data / "tables/index.csv")
     paths = [outside_data / f"tables/{name}.npz" for name in index.name[index.kind == kind]]
@@ -26,7 +26,7 @@ def test_the_mean_agreement_on_public_tables(outside_data, kind, floor):
 
 
 @pytest.mark.parametrize(
-    ("kind", "hold", "floor"), [("minilm", np.asarray, 0.55), ("tfidf", sparse.csr_array, 0.27)]
+    ("kind", "hold", "floor"), [("minilm", np.asarray, 0.6), ("tfidf", sparse.csr_array, 0.28)]
 )
 def test_the_mean_agreement_on_texts(outside_data, kind, hold, floor):
     def fit(X):
