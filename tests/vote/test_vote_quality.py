@@ -39,7 +39,7 @@ def test_clusters_among_junk():
 
 @pytest.mark.parametrize(
     ("load", "counts", "floor"),
-    [(load_iris, {2, 3}, 0.55), (load_wine, {3}, 0.88), (load_digits, range(7, 11), 0.55)],
+    [(load_iris, {2, 3}, 0.55), (load_wine, {3}, 0.88), (load_digits, range(8, 14), 0.7)],
 )
 def test_measured_tables(load, counts, floor):
     values, labels = (part[:900] for part in load(return_X_y=True))
