@@ -152,6 +152,12 @@ def test_a_far_phase_of_one_value_is_no_spike():
     assert np.count_nonzero(found.labels == found.labels[0]) == 40
 
 
+@pytest.mark.parametrize("far", [10, 1000])
+def test_each_of_a_few_constant_phases_is_a_zone_however_far(far):
+    cells = np.repeat([0.0, 1, far], [950, 950, 100])[:, None]
+    assert np.bincount(cf.zone(cells, range(2, 7)).labels).tolist() == [950, 950, 100]
+
+
 def test_far_cells_get_a_zone_that_is_to_spare():
     cells, labels = blobs(3000, 3)
     cells[0], labels[0] = 1e4, 3

@@ -80,7 +80,10 @@ class Coordinates:
     def of_columns(cls, data: Dataset, sample: Sample, far: Booleans | None = None) -> Coordinates:
         """The columns of a table themselves. `far` marks the cells that are already clipped."""
         values, categorical = data.values, data.kind.categorical()
-        if far is None:
+        if sample.are_points:
+            # A few points have no bulk for any of them to be far from.
+            far = np.zeros(values.shape, bool)
+        elif far is None:
             values, far = _clipped(values, limits_of_quantities(data))
         values, random, far = (
             np.array(values, np.float64, order="F"),

@@ -34,7 +34,8 @@ def robust_vote(
             # 1. Prepare: sample independent rows, clip outliers, and scale.
             sample = Sample.of(data, weights, size, settings.seed)
             sampled = data.take(sample.scored[sample.rows])
-            projection = Projection.fit(data, settings.scale, weights, sampled)
+            usual = None if sample.are_points else sampled
+            projection = Projection.fit(data, settings.scale, weights, usual)
             # 2 to 4. Choose columns. On each subset that is tried, the families propose clusters,
             # and those without a valley between them are joined.
             trial, others, dropped = choose_columns(
