@@ -265,6 +265,15 @@ def test_seeds_agree_on_a_measured_field(outside_data, n_zones):
     assert min(adjusted_rand_score(first.ravel(), other.ravel()) for other in others) > 0.9
 
 
+def test_starts_that_have_met_leave_room_for_the_best_optimum(outside_data):
+    shifts = np.loadtxt(outside_data / "dic_displacement.txt")[:, 2:].reshape(200, 300, 2)
+    field = np.stack(np.gradient(shifts, 12, axis=(1, 0)), axis=-1).reshape(-1, 2, 2)
+    parts = 1 + 8 * np.linalg.norm(field, axis=(1, 2)).argsort().argsort() ** 2 // len(field) ** 2
+    areas = (1 / parts).repeat(parts)
+    regraded = cf.zone(field.repeat(parts, axis=0), 5, sample_weight=areas, random_state=8)
+    assert adjusted_rand_score(cf.zone(field, 5).labels, regraded.predict(field)) > 0.97
+
+
 def test_a_value_that_a_sample_misses_still_gets_its_zone():
     cells = np.repeat([0.0, 1e-3, 1], [100_000, 1, 100_000])[:, None]
     assert cf.zone(cells, 3).loss == 0

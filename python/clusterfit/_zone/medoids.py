@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,6 +29,9 @@ _START_ITERATIONS = 30
 _JUDGING_CELLS = 32_768
 #: The starts then compete in rounds. Each pair is a round's iterations and the starts it keeps.
 _ROUNDS = ((5, 16), (25, 6), (300, 3))
+#: Starts whose losses are within this ratio have met. Only one goes on, or they could take all
+#: places from an optimum that is best in the field but not in the sample.
+_SAME_OPTIMUM = 1.00002
 #: Where the loss is flat, a sample's optimum differs from the field's. So the last rounds use
 #: a larger sample.
 _FINAL_CELLS = 131_072
@@ -107,7 +111,11 @@ def _compete(
     for iterations, kept in rounds:
         go_on = partial(_lloyd, judge, len(fits[0].centers), max_iter=iterations)
         fits = side_by_side(go_on, [fit.centers for fit in fits])
-        fits = sorted(fits, key=lambda fit: fit.inertia)[:kept]
+        fits.sort(key=lambda fit: fit.inertia)
+        others = [
+            fit for better, fit in pairwise(fits) if fit.inertia > better.inertia * _SAME_OPTIMUM
+        ]
+        fits = [fits[0], *others][:kept]
     return fits
 
 
