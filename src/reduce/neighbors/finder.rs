@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::best::Neighbor;
+use super::neighbor::Neighbor;
 use super::pass::{Pass, all_pairs, half_of_pairs};
 use super::screened::{Coded, Screened};
 use super::search::{Search, Sink};

@@ -7,6 +7,7 @@
 
 mod best;
 mod finder;
+mod neighbor;
 mod pass;
 mod screened;
 mod search;
@@ -18,8 +19,8 @@ mod walk;
 
 use std::ops::Range;
 
-pub(crate) use self::best::Neighbor;
 pub(crate) use self::finder::Finder;
+pub(crate) use self::neighbor::Neighbor;
 pub(crate) use self::search::{Groups, Link, Search};
 pub(crate) use self::table::Table;
 pub(crate) use self::tree::{Node, Tree};

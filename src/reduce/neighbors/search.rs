@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::best::Neighbor;
+use super::neighbor::Neighbor;
 use crate::exec::SCALAR;
 use crate::real::{STRIP, load, splat, store, vectors};
 use crate::{Exec, Objects, Real, Result, memory};

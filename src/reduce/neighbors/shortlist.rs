@@ -4,7 +4,8 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
-use super::best::{Best, Neighbor};
+use super::best::Best;
+use super::neighbor::Neighbor;
 use super::search::Search;
 use crate::metric::formula::Geometry;
 use crate::metric::kernel::Fold;

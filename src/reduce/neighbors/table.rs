@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::best::Neighbor;
+use super::neighbor::Neighbor;
 use crate::{Result, memory};
 
 /// A row for each query. Threads get queries from all over the table, so its cells are atomic;

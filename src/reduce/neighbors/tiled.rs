@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::best::{Best, Neighbor};
+use super::best::Best;
+use super::neighbor::Neighbor;
 use super::pass::Pass;
 use super::search::{Search, Sink, Traits, within, within_each};
 use crate::matrix::blocks;
