@@ -72,5 +72,5 @@ def gains_by_column(scores: Floats, labels: Integers) -> Floats:
     by_one -= math.log(len(labels) * len(sizes))
     gains = np.max([by_means, by_variances, by_one], axis=0)
     # Where few of many columns gain, one of those may do so by chance.
-    gains -= math.log(len(gains) / max(np.count_nonzero(gains > 0), 1))
+    gains -= math.log(len(gains) / max(int(np.sum(gains > 0)), 1))
     return np.where(total > 1e-300, gains, -np.inf)
