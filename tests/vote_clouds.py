@@ -103,6 +103,14 @@ CLOUDS_WITH_OPTIONS: dict[str, Callable[[Random, int], tuple[Any, dict[str, Any]
         random.normal(size=(n, 1)),
         {"sample_weight": random.integers(500, 3000, n)},
     ),
+    "skewed weights": lambda random, n: (
+        random.normal(size=(n, 3)),
+        {"sample_weight": random.lognormal(0, 1.5, n)},
+    ),
+    "ratings, survey weights": lambda random, n: (
+        random.binomial(4, 0.5, (n, 2)),
+        {"sample_weight": random.lognormal(0, 0.7, n)},
+    ),
     "a floor": lambda random, n: (
         np.maximum(1, np.exp(random.uniform(0, 2) + 1.5 * _correlated(random, n, 4)).round()),
         {"scale": "log"},

@@ -119,6 +119,18 @@ def test_shards_have_the_structure_of_their_data(gap):
     assert found.structure_found == (gap > 0)
 
 
+def test_many_copies_of_a_far_row_are_a_cluster():
+    X = np.vstack([np.random.default_rng(0).normal(size=(920, 2)), np.full((80, 2), 50)])
+    result = cf.sfc(X)
+    assert (sorted(np.bincount(result.labels)), result.structure_found) == ([80, 920], True)
+
+
+def test_groups_without_copies_show_beside_one_with_many():
+    labels = np.arange(300) % 3
+    X = np.random.default_rng(0).normal(size=(300, 2)) + 10 * np.eye(3, 2)[labels]
+    assert cf.sfc(X.repeat(np.where(labels == 0, 30, 1), axis=0)).n_clusters == 3
+
+
 def test_copies_are_weight_and_no_clusters():
     random = np.random.default_rng(0)
     cloud = cf.sfc(random.normal(size=(200, 2)).repeat(4, axis=0))

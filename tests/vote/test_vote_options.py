@@ -181,6 +181,42 @@ def test_large_weights_fake_no_structure():
     assert not cf.vote(random.normal(size=(300, 3)), sample_weight=weights).structure_found
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_heavy_rows_of_skewed_weights_are_no_clusters(seed):
+    random = np.random.default_rng(seed)
+    rows, weights = random.normal(size=(3000, 5)), random.lognormal(0, 1.5, 3000)
+    assert not cf.vote(rows, sample_weight=weights).structure_found
+
+
+@pytest.mark.parametrize(("distance", "count"), [(0, 1), (6, 2)])
+def test_weights_alone_can_make_the_clusters(distance, count):
+    rows = np.random.default_rng(0).normal(0, 10, (10_000, 2))
+    peaks = np.array([[0, 0], [distance, 0]])
+    weights = np.exp(-cf.pairwise_distances(rows, peaks, metric="sqeuclidean") / 2).sum(axis=1)
+    assert cf.choose_k(rows, range(1, 9), sample_weight=weights).n_clusters == count
+
+
+@pytest.mark.parametrize("by_group", [[1, 1, 10], [1, 1, 100], [1e-6, 1, 1]])
+def test_light_groups_show_beside_heavy_ones(by_group):
+    labels = np.arange(300) % 3
+    rows = np.random.default_rng(0).normal(size=(300, 2)) + 12 * np.eye(3, 2)[labels]
+    weights = np.take(by_group, labels)
+    assert same_partition(cf.vote(rows, sample_weight=weights).labels, labels)
+    assert cf.separation(rows, labels, sample_weight=weights).depths.min() > 2
+
+
+def test_one_very_heavy_row_hides_no_clusters():
+    rows, labels = blobs(300)
+    weights = np.append(1e6, np.ones(299))
+    assert same_partition(cf.choose_k(rows, sample_weight=weights).labels, labels)
+
+
+def test_ratings_with_survey_weights_keep_their_evidence():
+    rows, weights = (blobs(3000)[0] / 2).round(), np.random.default_rng(0).lognormal(0, 0.5, 3000)
+    found = cf.choose_k(rows, sample_weight=weights)
+    assert (found.n_clusters, found.structure_found) == (3, True)
+
+
 def test_counts_of_ratings_are_evidence():
     rows, counts = np.unique((blobs(3000)[0] / 2).round(), axis=0, return_counts=True)
     found = cf.choose_k(rows, sample_weight=counts)

@@ -6,6 +6,6 @@ Whatever is no evidence of clusters is removed here, once, for the vote, SFC, zo
 
 from .axes import Axes
 from .coordinates import Coordinates, goes_by_columns
-from .sample import Sample
+from .sample import Sample, sample_size
 
-__all__ = ["Axes", "Coordinates", "Sample", "goes_by_columns"]
+__all__ = ["Axes", "Coordinates", "Sample", "goes_by_columns", "sample_size"]

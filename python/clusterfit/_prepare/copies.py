@@ -6,6 +6,8 @@ their counts are all the evidence that there is.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import _thresholds as thresholds
@@ -15,11 +17,25 @@ from .randomness import draw, generator
 
 #: What most rows are like is judged from so many.
 _PROBES = 128
+#: Weights are uneven if they are worth less than this share of their rows. A group of a third of
+#: the rows gets there when it weighs about half as much as the others.
+_EVEN_SHARE = 0.85
 
 
-def independent_rows(data: Dataset, weights: Floats, most: int) -> tuple[Integers, bool]:
-    """Up to `most` rows drawn by weight, as many as the data has independent ones, and whether they
-    are a few separate points. A table is sorted first, so that its order has no say."""
+class Draws(NamedTuple):
+    #: Drawn by weight. Only far copies, and the rows of discrete data, come more than once.
+    rows: Integers
+    #: Where weights or copies are uneven: the same without them, since `rows` then has few of the
+    #: light ones.
+    unweighted: Integers | None = None
+    #: Whether the data is a few separate points, each repeated many times, or a crowded lattice.
+    are_points: bool = False
+    is_lattice: bool = False
+
+
+def independent_rows(data: Dataset, weights: Floats, most: int) -> Draws:
+    """Up to about `most` rows. A table is sorted first, so that its order has no say."""
+    given = weights[weights > 0]
     rows, weights = _distinct(data, weights)
     data = _comparable(data)
     nearest = _nearest_distances(data, rows)
@@ -27,14 +43,48 @@ def independent_rows(data: Dataset, weights: Floats, most: int) -> tuple[Integer
     are_points = not is_lattice and 2 <= len(rows) <= thresholds.FEW_POINTS
     # The two values of a single flag are steps like any others.
     are_points &= weights.min() >= thresholds.HANDFUL and len(rows) + data.kind.n_columns > 3
-    if are_points or (is_lattice and np.all(weights == weights.round())):
+    if are_points or is_lattice:
+        are_counts = are_points or np.all(weights == weights.round())
+        size = weights.sum() if are_counts else _effective_size(given)
         # Cells that touch only at a corner leave a faint valley when their ties are spread, which
         # more rows than these would show.
-        size = min(weights.sum(), max(most // 4, len(rows)))
-    else:
-        rows, weights = _without_repeats(data, rows, weights, nearest)
-        size = _effective_size(weights)
-    return rows[draw(np.cumsum(weights / weights.max()), int(min(size, most)))], bool(are_points)
+        size = min(size, max(most // 4, len(rows)), most)
+        return Draws(_drawn(rows, weights, int(size)), None, bool(are_points), is_lattice)
+    rows, weights = _without_repeats(data, rows, weights, nearest)
+    # With a floor, so that no sum below loses a row to underflow.
+    weights = np.maximum(weights / weights.max(), 1e-100)
+    size, n_distinct = min(_size_without_repeats(weights), most), min(len(rows), most)
+    far = _far_copies(data, rows, weights, size)
+    drawn = np.append(_drawn(rows, _capped(weights, size), size), far)
+    if size >= _EVEN_SHARE * n_distinct:
+        return Draws(drawn)
+    return Draws(drawn, np.append(_drawn(rows, np.ones(len(rows)), n_distinct), far))
+
+
+def _drawn(rows: Integers, weights: Floats, size: int) -> Integers:
+    return rows[draw(np.cumsum(weights / weights.max()), size)]
+
+
+def _capped(weights: Floats, size: int) -> Floats:
+    """So that no row comes twice among `size` draws. Its repeats would look like a cluster."""
+    # The heaviest rows get one draw each, and the others share the remaining draws by weight.
+    remaining_draws, remaining_weights = np.arange(1, size + 1), np.sort(weights).cumsum()[-size:]
+    return weights.clip(max=(remaining_weights / remaining_draws).min())
+
+
+def _far_copies(data: Dataset, rows: Integers, weights: Floats, size: int) -> Integers:
+    """The repeats of each heavy row that is farther from all light ones than those usually are from
+    each other. It is a group, and without them would pass for an outlier."""
+    repeats = (size * weights / weights.sum()).astype(np.intp)
+    is_heavy = repeats >= thresholds.HANDFUL
+    heavy: Integers = rows[is_heavy]
+    light = rows[~is_heavy]
+    if not len(heavy):
+        return heavy
+    probes = light[:: -(-len(light) // _PROBES)].copy()
+    usual = np.median(data.distances(probes, probes, in_unit=True))
+    is_far = data.distances(heavy, probes, in_unit=True).min(axis=1) > usual
+    return heavy.repeat(is_far * (repeats[is_heavy] - 1))
 
 
 def _distinct(data: Dataset, weights: Floats) -> tuple[Integers, Floats]:
@@ -114,8 +164,17 @@ def _merged(
     return rows[totals > 0], totals[totals > 0]
 
 
+def _size_without_repeats(weights: Floats) -> int:
+    """The draws that take each row of the heavier half of the weight once, and the others in
+    proportion. A handful of rows cannot be that half."""
+    ordered = np.sort(weights)
+    ordered = np.minimum(ordered, ordered[-min(thresholds.HANDFUL, len(ordered))])
+    reached = np.cumsum(ordered)
+    cap = ordered[reached.searchsorted(reached[-1] / 2)]
+    return round(float((np.minimum(ordered, cap) / cap).sum()))
+
+
 def _effective_size(weights: Floats) -> int:
-    """Kish's, with the heaviest twentieth capped, so that one heavy row cannot shrink it."""
-    weights = np.minimum(weights, np.quantile(weights, 0.95)) / weights.max()
-    weights /= weights.max()
+    """Kish's: the number of rows of equal weight that would give a mean as precisely."""
+    weights = weights / weights.max()
     return round(float(weights.sum() ** 2 / (weights @ weights)))

@@ -23,9 +23,9 @@ class Sample(NamedTuple):
     #: The numbers of the scored rows in the data, and their weights.
     scored: Integers
     weights: Floats | None
-    #: Positions in `scored` that count as independent draws. A heavy row may come several times.
+    #: These three are as in `Draws`, with positions in `scored`.
     rows: Integers
-    #: Whether the data is a few separate points, each repeated many times.
+    unweighted: Integers | None
     are_points: bool
     #: The columns that only number the rows.
     row_numbers: list[int]
@@ -47,12 +47,24 @@ class Sample(NamedTuple):
             else (np.arange(data.n_rows), weights)
         )
         part = dense_if_narrow(data.take(scored))
-        rows, are_points = independent_rows(
+        rows, unweighted, are_points, _ = independent_rows(
             part, np.ones(len(scored)) if weights is None else weights, size
         )
-        if part.is_table and len(rows) == size:
+        if part.is_table and len(rows) >= size:
             rows = np.append(rows, np.setdiff1d(far_groups(part.values, rows), rows))
-        return cls(scored, weights, rows, are_points, _row_numbers(data))
+        return cls(scored, weights, rows, unweighted, are_points, _row_numbers(data))
+
+    def without_weights(self) -> Sample | None:
+        """None if the weights are so even that it would be much the same."""
+        return None if self.unweighted is None else self._replace(rows=self.unweighted)
+
+    def take(self, data: Dataset) -> Dataset:
+        """The rows in which clusters are sought."""
+        return data.take(self.scored[self.rows])
+
+
+def sample_size(n_clusters: int) -> int:
+    return max(thresholds.SAMPLE_ROWS, thresholds.ROWS_PER_CLUSTER * n_clusters)
 
 
 def dense_if_narrow(data: Dataset) -> Dataset:

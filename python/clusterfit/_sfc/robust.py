@@ -69,9 +69,12 @@ def _path_without_copies(run: Run) -> Path:
     """A row and its copies would look like a perfect cluster. So the clusters are found among the
     distinct rows, and the copies add their weight when those are settled on all rows."""
     n_rows = run.data.n_rows
-    rows, _ = independent_rows(run.data, np.ones(n_rows), n_rows)
-    if len(rows) == n_rows or run.options.xi is not None or len(rows := np.unique(rows)) <= FEW:
+    draws = independent_rows(run.data, np.ones(n_rows), n_rows)
+    rows = np.sort(draws.rows if draws.unweighted is None else draws.unweighted)
+    distinct = np.unique(rows)
+    if len(rows) == n_rows or run.options.xi is not None or len(distinct) <= FEW:
         return merge_path(run)
+    rows = distinct if draws.is_lattice else rows
     path = merge_path(Run(run.data.take(rows), run.options))
     return path._replace(rows=rows[path.rows])
 

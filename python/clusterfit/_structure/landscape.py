@@ -82,6 +82,9 @@ class Landscape:
         """
         return labels if self.axes.is_wide else self._core.parts(labels, thresholds.HANDFUL)
 
+    def count_islands(self) -> int:
+        return int(self.parts(np.zeros(len(self.neighbors), np.intp)).max()) + 1
+
     def is_structure(self, joined: Borders) -> bool:
         """The one verdict: whether some valley is deeper than chance makes any in one cloud."""
         least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * math.log(len(joined.labels))

@@ -12,7 +12,7 @@ from .. import _thresholds as thresholds
 from .._data import Dataset, Metric, as_metric, read
 from .._input.arrays import as_row_weights
 from .._input.labels import IgnoreLabel, as_labels
-from .._prepare import Coordinates, Sample
+from .._prepare import Coordinates, Sample, sample_size
 from .._results import Result, saved_as
 from .._types import Booleans, Data, Floats, Integers, MetricLike
 from .landscape import Landscape
@@ -116,11 +116,15 @@ def separation(
 
 def survey(data: Dataset, weights: Floats | None, n_clusters: int) -> tuple[Landscape, Integers]:
     """The landscape of a sample large enough for so many clusters, and its rows' numbers."""
-    sample = Sample.of(
-        data, weights, max(thresholds.SAMPLE_ROWS, thresholds.ROWS_PER_CLUSTER * n_clusters)
-    )
-    rows = sample.scored[sample.rows]
-    landscape = Landscape(Coordinates.of(data.take(rows), sample))
+    sample = Sample.of(data, weights, sample_size(n_clusters))
+    found = [
+        (Landscape(Coordinates.of(one.take(data), one)), one.scored[one.rows])
+        for one in (sample, sample.without_weights())
+        if one
+    ]
+    # Light groups get too few rows to show beside heavy ones. Weights can fill a valley but not a
+    # void, so they are set aside if that shows more groups that no link joins.
+    landscape, rows = max(found, key=lambda pair: len(found) > 1 and pair[0].count_islands())
     return landscape, rows[landscape.axes.rows]
 
 

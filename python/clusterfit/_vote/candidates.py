@@ -63,12 +63,16 @@ class Candidate:
         return math.nan if name in ("gain", "icl") and not is_telling else self.indices[name]
 
 
+def most_distinct(candidates: Sequence[Candidate]) -> Candidate:
+    return max(candidates, key=lambda one: one.borders.distinctness)
+
+
 def without_slices(candidates: list[Candidate]) -> list[Candidate]:
     """Drops those that cut far more links than the most distinct one does. They slice its shapes
     at chance gaps, unless they are Gaussians, which may overlap."""
     if not candidates:
         return []
-    most = thresholds.CUT_RATIO * max(candidates, key=lambda one: one.borders.distinctness).cut
+    most = thresholds.CUT_RATIO * most_distinct(candidates).cut
     return [one for one in candidates if one.is_gaussian or one.cut <= most]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._data import Dataset
 from .._errors import RowError
 from .._prepare import Coordinates, Sample, goes_by_columns
+from .._types import Floats, Scale
 from .._workers import Workers
 from .cloud import Cloud
 from .columns import ColumnSearch
@@ -19,6 +20,9 @@ from .trial import Trial
 
 
 class Choice(NamedTuple):
+    sample: Sample
+    #: Of all columns.
+    projection: Projection
     trial: Trial
     #: The trials of the allowed subsets that lost.
     others: list[Trial]
@@ -28,15 +32,19 @@ class Choice(NamedTuple):
 
 def choose_columns(
     data: Dataset,
-    sampled: Dataset,
+    weights: Floats | None,
     sample: Sample,
-    projection: Projection,
+    scale: Scale,
     subsets: Subsets,
     workers: Workers,
     advance: Callable[[int], object],
 ) -> Choice:
+    sampled = sample.take(data)
+    # A few separate points have no outliers to clip.
+    projection = Projection.fit(data, scale, weights, None if sample.are_points else sampled)
     if not goes_by_columns(data) and subsets.count() == 1:
-        return Choice(_under_the_metric(data, sampled, sample, projection, list(subsets)), [], {})
+        only = _under_the_metric(data, sampled, sample, projection, list(subsets))
+        return Choice(sample, projection, only, [], {})
     converted = projection.apply(sampled)
     cloud = Cloud(Coordinates.of_columns(converted, sample, projection.far_cells(sampled)))
     subsets, dropped = drop_redundant(converted, sample.row_numbers, subsets, projection.names)
@@ -47,7 +55,8 @@ def choose_columns(
         # Here the columns only suggest subsets. The valleys must show under the metric itself.
         options = [best.subset, *(trial.subset for trial in tried)]
         best = _under_the_metric(data, sampled, sample, projection, options)
-    return Choice(best, [trial for trial in tried if trial.subset != best.subset], dropped)
+    others = [trial for trial in tried if trial.subset != best.subset]
+    return Choice(sample, projection, best, others, dropped)
 
 
 def _under_the_metric(

@@ -6,12 +6,12 @@ import numpy as np
 
 from .. import _thresholds as thresholds
 from .._data import Dataset
-from .._prepare import Sample
+from .._prepare import Sample, sample_size
 from .._types import Floats, Integers
 from .._workers import Workers
-from .choice import choose_columns
+from .candidates import most_distinct
+from .choice import Choice, choose_columns
 from .fits import Scored, label_all
-from .projection import Projection
 from .result import VoteResult, some_silhouettes
 from .settings import Settings
 from .shortlist import only_offered, other_subsets, shortlist
@@ -28,37 +28,39 @@ def robust_vote(
     settings: Settings,
     workers: Workers,
 ) -> VoteResult:
-    size = max(thresholds.SAMPLE_ROWS, thresholds.ROWS_PER_CLUSTER * max(counts or [0]))
     with workers.bar() as advance:
-        while True:
-            # 1. Prepare: sample independent rows, clip outliers, and scale.
-            sample = Sample.of(data, weights, size, settings.seed)
-            sampled = data.take(sample.scored[sample.rows])
-            usual = None if sample.are_points else sampled
-            projection = Projection.fit(data, settings.scale, weights, usual)
-            # 2 to 4. Choose columns. On each subset that is tried, the families propose clusters,
-            # and those without a valley between them are joined.
-            trial, others, dropped = choose_columns(
-                data, sampled, sample, projection, subsets, workers, advance
-            )
-            if not _needs_more_rows(trial, len(sample.rows), size):
-                break
-            size *= 4
 
-        # 5. Tally, among the best candidates of the families and one for each count on offer.
+        def search(sample: Sample) -> Choice:
+            return choose_columns(data, weights, sample, settings.scale, subsets, workers, advance)
+
+        size = sample_size(max(counts or [0]))
+        # 1. Sample the rows.
+        # 2. Choose the columns. On each subset that is tried, the families propose clusters, and
+        #    those without a valley between them are joined.
+        choice = search(Sample.of(data, weights, size, settings.seed))
+        while _needs_more_rows(choice, size):
+            size *= 4
+            choice = search(Sample.of(data, weights, size, settings.seed))
+        if sample := choice.sample.without_weights():
+            unweighted = search(sample)
+            choice = unweighted if _has_more_islands(unweighted.trial, choice.trial) else choice
+        sample, projection, trial, others, dropped = choice
+
+        # 3. Tally, among the best candidates of the families and one for each count on offer.
         names, projection = projection.names, projection.select(list(trial.subset))
         scored = Scored.of(data.take(sample.scored), sample, projection, trial.landscape.axes)
         entries = shortlist(trial, scored, counts, settings)
-        share = scored.data.n_rows / data.n_rows if weights is None else 1
-        table = Table(entries, trial, scored, settings, names, share)
-        is_decided = any(not entry.left_out for entry in entries)
-        natural = table.tally(entries)[0].n_clusters if is_decided else trial.n_clusters
+        scored_share = scored.data.n_rows / data.n_rows if weights is None else 1
+        table = Table(entries, trial, scored, settings, names, scored_share)
+        # The natural count is the one that wins before `counts` limits the choice.
+        any_eligible = any(not entry.left_out for entry in entries)
+        natural = table.tally(entries)[0].n_clusters if any_eligible else trial.n_clusters
         entries = only_offered(entries, counts, natural)
         offered = counts or tuple(entry.n_clusters for entry in entries)
         winner, columns = table.tally(entries + other_subsets(trial, others, subsets, offered))
         assert winner.fit is not None
 
-        # 6. Label all rows by the winner's model.
+        # 4. Label all rows by the winner's model.
         labels, model = label_all(data, weights, projection, winner.fit, settings.clusterer)
 
     members = projection.members(data, labels, weights)
@@ -81,17 +83,24 @@ def robust_vote(
         _silhouettes=some_silhouettes(scored.data, numbers[winner.fit.labels], sample.weights),
         _natural=natural,
         _is_limited=counts is not None,
-        _spans_decades=projection.spans_decades(sampled),
+        _spans_decades=projection.spans_decades(sample.take(data)),
     )
 
 
-def _needs_more_rows(trial: Trial, n_sampled: int, size: int) -> bool:
+def _needs_more_rows(choice: Choice, size: int) -> bool:
     """Whether the winner, or the most distinct candidate, has so many clusters that a larger sample
     may show more."""
-    if not (trial.has_structure and n_sampled >= size and size <= thresholds.SCORED_ROWS):
+    trial, is_full = choice.trial, len(choice.sample.rows) >= size
+    if not (trial.has_structure and is_full and size <= thresholds.SCORED_ROWS):
         return False
-    most_distinct = max(trial.ranking, key=lambda candidate: candidate.borders.distinctness)
-    return max(trial.n_clusters, most_distinct.n_clusters) * thresholds.ROWS_PER_CLUSTER > size
+    return sample_size(max(trial.n_clusters, most_distinct(trial.ranking).n_clusters)) > size
+
+
+def _has_more_islands(unweighted: Trial, weighted: Trial) -> bool:
+    """Whether light groups got too few rows to show beside heavy ones. Weights can fill a valley
+    but not a void, so only clusters that hardly any link joins count."""
+    has_more = unweighted.n_clusters > weighted.n_clusters
+    return has_more and unweighted.ranking[0].cut <= thresholds.STRAY_SHARE
 
 
 def _numbers_by_size(labels: Integers, weights: Floats | None, n_clusters: int) -> Integers:
