@@ -78,10 +78,9 @@ DEPTH_PER_ROWS: Final = 0.3
 #: A cluster adds to `distinctness` by how far its weakest valley is above the first figure, which
 #: chance gaps in a thin curve often reach, up to the second, which they never do.
 DISTINCT: Final = (3.0, 6.0)
-#: In wide rows, labelings of more clusters than this are not joined...
-MANY_CLUSTERS: Final = 10
-#: ...and all clusters are taken to be real if this share has valleys. In a cloud next to none has.
-DISTINCT_SHARE: Final = 0.4
+#: In wide rows, all clusters are taken to be real if this share has valleys. Of the slices of a few
+#: real topics about a tenth have them, and of many real topics of short texts about a third.
+DISTINCT_SHARE: Final = 0.3
 
 # The choice among candidates
 

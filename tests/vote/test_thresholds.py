@@ -8,8 +8,6 @@ import pytest
 import vote_clouds
 import vote_problems as problems
 from clusterfit import _thresholds as thresholds
-from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
 
 
 def solves(make, seed=0):
@@ -48,15 +46,15 @@ NEEDED_BY = {
     "CURVED": (math.inf, solves(problems.nested_rings)),
     "PAIRED_COLUMNS": (1, solves(problems.long_groups_among_many_columns)),
     "NEIGHBORS": (5, solves(problems.nested_rings)),
-    "ROWS_IN_BALL": (2, solves(problems.topics_of_short_texts)),
+    "ROWS_IN_BALL": (50, solves(problems.nested_rings)),
     "COMPONENTS": (4, sees_one_cloud("ring", 1)),
     "PATIENCE": (1, solves(problems.long_groups_among_many_columns)),
     "VALLEY": (0, solves(problems.two_moons)),
     "DEPTH_PER_FACTOR": (0, solves(problems.thin_curves_amid_noise, 2)),
     "CLEAR_VALLEY": (1, sees_one_cloud("filled lognormal")),
     "DEPTH_PER_ROWS": (0, sees_one_cloud("filled lognormal")),
-    "DISTINCT": ((0, 1e-9), solves(problems.faint_topics)),
-    "DISTINCT_SHARE": (1, solves(problems.topics_of_short_texts)),
+    "DISTINCT": ((0, 1e-9), solves(problems.two_moons)),
+    "DISTINCT_SHARE": (1, solves(problems.faint_topics, 24)),
     "MISFIT": (math.inf, solves(problems.two_moons, 3)),
     "CUT_RATIO": (math.inf, solves(problems.curved_sheets)),
     "STRAY_SHARE": (1, solves(problems.long_parallel_groups)),
@@ -64,7 +62,7 @@ NEEDED_BY = {
 
 
 def test_every_constant_has_a_test():
-    assert {name for name in vars(thresholds) if name.isupper()} == {*NEEDED_BY, "MANY_CLUSTERS"}
+    assert {name for name in vars(thresholds) if name.isupper()} == set(NEEDED_BY)
 
 
 @pytest.mark.parametrize("name", NEEDED_BY)
@@ -73,15 +71,3 @@ def test_an_input_goes_wrong_without_the_constant(name, monkeypatch):
     assert is_right()
     monkeypatch.setattr(thresholds, name, off)
     assert not is_right()
-
-
-def test_real_texts_need_their_few_clusters_joined(outside_data, monkeypatch):
-    with np.load(outside_data / "wide/agnews_tfidf.npz") as arrays:
-        texts, subjects = sparse.csr_array(arrays["X"].astype(np.float32)), arrays["y"]
-
-    def agreement():
-        return adjusted_rand_score(subjects, cf.choose_k(texts, metric="cosine").labels)
-
-    joined = agreement()
-    monkeypatch.setattr(thresholds, "MANY_CLUSTERS", 0)
-    assert agreement() < joined - 0.05

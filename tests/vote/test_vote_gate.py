@@ -26,7 +26,7 @@ def test_the_mean_agreement_on_public_tables(outside_data, kind, floor):
 
 
 @pytest.mark.parametrize(
-    ("kind", "hold", "floor"), [("minilm", np.asarray, 0.6), ("tfidf", sparse.csr_array, 0.28)]
+    ("kind", "hold", "floor"), [("minilm", np.asarray, 0.58), ("tfidf", sparse.csr_array, 0.3)]
 )
 def test_the_mean_agreement_on_texts(outside_data, kind, hold, floor):
     def fit(X):

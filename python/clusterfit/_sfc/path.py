@@ -12,11 +12,8 @@ from .._input.arrays import check_fits
 from .._progress import progress_bar
 from .._types import Integers
 from .steps import Pair, Run, Step, average_distances, passes
-from .structure import count_isolated
+from .structure import FEW, count_isolated
 
-#: More clusters than this must be shown to be distinct. So few are a useful summary even if they
-#: are not, and clusters of a few dozen rows seldom can be shown to be.
-FEW = 10
 #: By default the table of sums, clusters by rows, has at most this many entries (512 MB).
 _TABLE_ENTRIES = 2**26
 #: A mean silhouette is known to about 0.003 from this many rows, so more are not merged...

@@ -11,9 +11,9 @@ from .. import _core as core
 from .._prepare.copies import independent_rows
 from .._progress import progress_bar
 from .._types import Integers
-from .path import FEW, Path, State, divide, merge_path
+from .path import Path, State, divide, merge_path
 from .steps import Clusters, Run, Step
-from .structure import Density, count_isolated
+from .structure import FEW, Density, count_isolated
 
 #: After a state that has too few distinct clusters, states of nearly as many are not worth a test.
 _NEXT_TRIED = 0.7

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from .. import _thresholds as thresholds
 from .._data import Dataset
 from .._prepare import goes_by_columns
 from .._structure.separation import renumbered, survey
 from .._types import Floats, Integers
 
+#: More clusters than this must be shown to be distinct. So few are a useful summary even if they
+#: are not, and clusters of a few dozen rows seldom can be shown to be.
+FEW = 10
 #: The least silhouette in an isolated cluster: the next is five times as far. In a cloud of one
 #: column, the worst case, up to a quarter of the smallest slices are so far apart by chance.
 _ISOLATED = 0.8
@@ -48,7 +50,7 @@ class Density:
         (joined,) = landscape.join([sampled])
         if not (landscape.is_structure(joined) and self._is_confirmed(sampled)):
             return 1
-        if landscape.axes.is_wide and sampled.max() >= thresholds.MANY_CLUSTERS:
+        if landscape.axes.is_wide and sampled.max() >= FEW:
             (measured,) = landscape.measure([sampled])
             return measured.n_clusters if landscape.are_real(measured) else joined.n_clusters
         return joined.n_clusters

@@ -16,8 +16,9 @@ from .tally import best_of
 
 #: The default indices. In few dimensions, a gap or a good fit of Gaussians shows real clusters.
 NARROW_INDICES = ("distinctness", "modularity", "gap", "gain", "icl")
-#: In many, stray rows set the smallest gap, and Gaussians see only the leading axes.
-WIDE_INDICES = ("distinctness", "modularity", "assortativity", "silhouette", "entropy")
+#: In many, stray rows set the smallest gap, Gaussians see only the leading axes, and modularity
+#: joins small topics.
+WIDE_INDICES = ("distinctness", "silhouette", "entropy")
 
 
 class Proposal(NamedTuple):

@@ -23,7 +23,6 @@ from .projection import Projection
 _SHOWN = 4, 8, 12
 #: What the best value of each of the default indices says about a candidate.
 _MERITS = {
-    "assortativity": "the fewest neighbours lie in different clusters",
     "modularity": "it has the highest modularity",
     "distinctness": "it has the most clusters with clear valleys",
     "gap": "it has the widest gaps for the size of its clusters",

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _thresholds as thresholds
 from .._cluster.paths import FAMILIES, Labeling
 from .._indices.registry import scores
-from .._structure import Landscape
+from .._structure import Borders, Landscape
 from .candidates import (
     NARROW_INDICES,
     WIDE_INDICES,
@@ -127,16 +127,29 @@ class Trial:
         return joined + self._joined(refined)
 
     def _test_wide(self, proposals: list[Proposal]) -> tuple[list[Tested], list[Tested]]:
-        """The joined proposals, and those that compete as they are.
+        """The mixtures, joined, and the other proposals, which compete as they are.
 
         In wide rows, real clusters are often too small to show all their valleys. Where they are
         many, one diffuse cluster would swallow the others if they were joined.
         """
         mixtures = [proposal for proposal in proposals if proposal.found.bic is not None]
         others = [proposal for proposal in proposals if proposal.found.bic is None]
-        few = [one for one in others if one.found.labels.max() < thresholds.MANY_CLUSTERS]
-        whole = [one for one in self.measure(others) if self.landscape.are_real(one.borders)]
-        return self._joined(mixtures + few), whole
+        return self._joined(mixtures), self._credible(self.measure(others))
+
+    def _credible(self, measured: list[Tested]) -> list[Tested]:
+        """Those with enough valleys, unless fewer clusters show as many. The one with the
+        highest modularity always is, or faint topics would lose to a few stray rows."""
+        landscape = self.landscape
+        clearest = max(
+            measured, key=lambda one: landscape.links(one.borders.labels).modularity, default=None
+        )
+
+        def is_credible(borders: Borders) -> bool:
+            coarser = (other for _, other in measured if other.n_clusters < borders.n_clusters)
+            is_too_fine = any(other.n_distinct >= borders.n_distinct for other in coarser)
+            return landscape.are_real(borders) and not is_too_fine
+
+        return [one for one in measured if one is clearest or is_credible(one.borders)]
 
     def _joined(self, proposals: list[Proposal]) -> list[Tested]:
         """Each cluster is cut where it spans a gap, and joined to others where it has no valley."""
