@@ -171,6 +171,11 @@ def test_a_mask_is_not_taken_for_column_numbers():
         cf.vote(blobs(30, 4)[0], subsets=[[False, True, False, True]])
 
 
+def test_a_listed_subset_may_hold_a_constant_column(tricky):
+    found = cf.vote(tricky[0], subsets=[["x", "y", "constant"], ["skewed"]])
+    assert (set(found.features), found.n_clusters) == ({"x", "y", "constant"}, 3)
+
+
 def test_the_eligible_candidates_get_the_published_tally():
     indices = ["davies_bouldin", "dunn", "silhouette"]
     table = pd.DataFrame(cf.vote(load_iris().data, indices=indices).table)

@@ -13,16 +13,16 @@ def drop_redundant(
     sample: Dataset, row_numbers: list[int], subsets: Subsets, names: Names
 ) -> tuple[Subsets, dict[int, str]]:
     """The subsets that remain, and why each other column was dropped. No column is dropped if that
-    would leave no subset."""
+    would leave no subset, or from subsets that the user listed."""
     dropped: dict[int, str] = {}
 
     def drop(reasons: dict[int, str]) -> None:
         nonlocal subsets
-        if not (remaining := subsets.without(set(reasons))).is_empty:
+        if (remaining := subsets.without(set(reasons))).count():
             subsets = remaining
             dropped.update(reasons)
 
-    if subsets.count() == 1:
+    if subsets.listed is not None or subsets.count() == 1:
         return subsets, dropped
     drop({column: "a row number" for column in row_numbers if column in subsets.columns})
     values = sample.values
@@ -31,14 +31,15 @@ def drop_redundant(
     # Categories that agree are how clusters show among categories.
     comparable = varies & ~sample.kind.categorical() & ~np.isnan(values).any(axis=0)
     columns = [column for column in subsets.columns if comparable[column]]
-    if sample.kind.metric.columns in ("quantities", "mixed") and len(subsets.columns) > 2:
-        for copy, (original, correlation) in _copies(sample, columns, subsets).items():
+    can_repeat = len(subsets.columns) > 2 and subsets.largest > 1
+    if can_repeat and sample.kind.metric.columns in ("quantities", "mixed"):
+        for copy, (original, correlation) in _copies(sample, columns).items():
             drop({copy: f"a near copy of {names[original]!r} (r = {correlation:.3f})"})
     return subsets, dict(sorted(dropped.items()))
 
 
-def _copies(sample: Dataset, columns: list[int], subsets: Subsets) -> dict[int, tuple[int, float]]:
-    """Each column that all but repeats an earlier one beside which it could stand."""
+def _copies(sample: Dataset, columns: list[int]) -> dict[int, tuple[int, float]]:
+    """Each column that all but repeats an earlier one."""
     lines, copies = _as_unit_vectors(sample.values.T[columns].astype(np.float64)), {}
     # In blocks, since all correlations of a very wide table would not fit in memory.
     for start in range(0, len(columns), 256):
@@ -49,7 +50,7 @@ def _copies(sample: Dataset, columns: list[int], subsets: Subsets) -> dict[int, 
                 columns[earlier],
                 correlations[row, earlier],
             )
-            if column in copies or other in copies or not subsets.may_hold_both(column, other):
+            if column in copies or other in copies:
                 continue
             pair = lines[[start + row, earlier]]
             if _ranks_agree(pair) and not _parts_in_groups(

@@ -66,21 +66,10 @@ class Subsets:
             return subset in self.listed
         return self.smallest <= len(subset) <= self.largest
 
-    @property
-    def is_empty(self) -> bool:
-        return self.smallest > self.largest or self.listed == ()
-
-    def may_hold_both(self, first: int, second: int) -> bool:
-        if self.listed is None:
-            return self.largest > 1
-        return any(first in subset and second in subset for subset in self.listed)
-
     def without(self, columns: set[int]) -> "Subsets":
+        """For subsets that are not listed."""
         kept = tuple(column for column in self.columns if column not in columns)
-        listed = self.listed and tuple(
-            subset for subset in self.listed if columns.isdisjoint(subset)
-        )
-        return replace(self, columns=kept, largest=min(self.largest, len(kept)), listed=listed)
+        return replace(self, columns=kept, largest=min(self.largest, len(kept)))
 
     def check_affordable(self, n_counts: int) -> None:
         total = self.count() * n_counts
