@@ -204,7 +204,7 @@ def test_a_range_without_the_datas_count_gets_the_nearest(counts, expected):
     values, *_ = vote_problems.grid_of_16(np.random.default_rng(0))
     found = cf.choose_k(values[:, :2], counts)
     assert (found.n_clusters, found.at_edge) == (expected, expected != 15)
-    assert found.at_edge == ("without a limit, 16 would win" in repr(found))
+    assert "without a limit, 16 would win" in repr(found)
     assert not cf.choose_k(values[:, :2]).at_edge
 
 
@@ -241,7 +241,8 @@ def test_the_repr_explains_the_result(tricky, result):
         assert words in repr(result)
     assert "edge" not in repr(result)
     assert "edge" in repr(cf.vote(tricky[0], [2, 3]))
-    assert "no n_clusters on offer has a valley" in repr(cf.vote(tricky[0], [7, 8]))
+    assert "no clear valley between them" in repr(cf.vote(tricky[0], [7, 8]))
+    assert "skips the data's count" in repr(cf.vote(tricky[0], [2, 4, 9]))
     assert "one cloud" in repr(cf.vote(tricky[0][["skewed", "twin"]]))
 
 

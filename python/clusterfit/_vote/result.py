@@ -66,7 +66,8 @@ class VoteResult(Predictor):
         `loss` for an elbow plot, and in `left_out` why a candidate was not eligible. "robust" adds
         the `family` that proposed it and those `agreeing`, `valley`, the depth of its weakest
         border in standard errors, and `gain`, by how much Gaussians on its clusters beat one cloud
-        in BIC.
+        in BIC. An index is NaN where it was not computed, and `smallest_cluster` is then 0 for
+        the subsets that lost.
     dropped
         The columns that were left out from the start, each with the reason.
     method
@@ -160,18 +161,21 @@ class VoteResult(Predictor):
             lines.append(f"{'dropped':10} {len(dropped) - most_dropped} more; see .dropped")
         if self.structure_found is not None:
             lines += self._verdict()
-        if self.at_edge and self.structure_found is not False:
-            beyond = self._natural not in (None, self.n_clusters)
-            lines.append(
-                "The winner is at the edge of the range of n_clusters: "
-                + (f"without a limit, {self._natural} would win." if beyond else "try a wider one.")
-            )
+        if self.structure_found is not False:
+            lines += self._on_the_range()
         if self.scored_rows < len(self.labels):
             lines.append(
                 f"The indices are from {self.scored_rows:,} of the {len(self.labels):,} rows."
             )
         title = f"VoteResult({self.method}, {self.search} search, {n_candidates:,} candidates)"
         return "\n  ".join([title, *lines])
+
+    def _on_the_range(self) -> list[str]:
+        is_beaten = self._is_limited and self._natural not in (None, self.n_clusters)
+        advice = f"without a limit, {self._natural} would win" if is_beaten else "try a wider one"
+        if self.at_edge:
+            return [f"The winner is at the edge of the range of n_clusters: {advice}."]
+        return [f"n_clusters skips the data's count: {advice}."] if is_beaten else []
 
     def _verdict(self) -> list[str]:
         if not self.structure_found:
@@ -184,14 +188,10 @@ class VoteResult(Predictor):
             return ["Structure found."]
         if (depth := self.table["valley"][0]) >= thresholds.VALLEY:
             found = f"Structure found: the weakest valley is {depth:.1f} standard errors deep."
-        elif self._natural == self.n_clusters:
+        else:
             found = (
                 "Structure found, though some of the clusters have no clear valley between them."
             )
-        else:
-            return [
-                "Structure found, but no n_clusters on offer has a valley between all clusters."
-            ]
         return [
             found,
             self._why(),
