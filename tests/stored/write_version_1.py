@@ -87,4 +87,6 @@ for name, (fitted, data) in FITTED.items():
         "data": data,
         "answers": {method: getattr(fitted, method)(asked) for method in methods},
     }
-Path(__file__).with_name("version_1.pickle").write_bytes(pickle.dumps(entries))
+# Never over the file of the release, which a later version could not write again.
+with Path(__file__).with_name("version_1.pickle").open("xb") as file:
+    file.write(pickle.dumps(entries))

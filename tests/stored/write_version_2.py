@@ -174,4 +174,6 @@ entries = {
     }
     for name, (value, table) in objects.items()
 }
-Path(__file__).with_name("version_2.pickle.xz").write_bytes(lzma.compress(pickle.dumps(entries)))
+# Never over the file of the release, which a later version could not write again.
+with Path(__file__).with_name("version_2.pickle.xz").open("xb") as file:
+    file.write(lzma.compress(pickle.dumps(entries)))

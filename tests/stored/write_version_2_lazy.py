@@ -16,4 +16,6 @@ entry = {
     "labels": np.asarray(zones.labels),
     "silhouette": np.asarray(zones.silhouette),
 }
-Path(__file__).with_name("version_2_lazy.pickle").write_bytes(pickle.dumps(entry))
+# Never over the file of the release, which a later version could not write again.
+with Path(__file__).with_name("version_2_lazy.pickle").open("xb") as file:
+    file.write(pickle.dumps(entry))
