@@ -50,7 +50,8 @@ COPY_RANK_CORRELATION: Final = 0.9
 SCANNED_ROWS: Final = 1000
 #: Two columns lie on a curve if they depend on each other by so many standard errors beyond a line.
 CURVED: Final = 4
-#: Where junk hides the clusters, so many of the best single columns are scanned in pairs.
+#: Where junk hides the clusters, so many of the best single columns are scanned in pairs. Of
+#: subsets that the user lists, so many get a full trial.
 PAIRED_COLUMNS: Final = 8
 
 # Candidates
@@ -69,7 +70,8 @@ PATIENCE: Final = 4
 #: A shallower valley is none. Slices of a peaked cloud have no dip, and a flat one seldom this
 #: much.
 VALLEY: Final = 2.0
-#: A valley this much deeper is about e times rarer by chance.
+#: A valley this much deeper is about e times rarer by chance. Joining keeps the deepest of many
+#: borders, so it asks this much more for each factor of e in the pieces per border that is left.
 DEPTH_PER_FACTOR: Final = 0.55
 #: There is structure if some valley is this deep, and deeper by the second figure for each factor
 #: of e in the rows, since more rows have more places for a chance gap.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from .coordinates import Coordinates
 from .outliers import inliers
 from .randomness import generator
 from .ties import usual_steps
+
+
+class MoreAxes(NamedTuple):
+    """The leading principal components and many more, on which borders are also tested."""
+
+    values: Floats
+    #: How a step in each of the main discrete columns moves a row on these axes.
+    steps: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +37,8 @@ class Axes:
     basis: Floats | None
     #: The column that each axis is, or None if they are principal components.
     columns: list[int] | None
-    #: For principal components: the inliers on many more axes, and how a step in each of the main
-    #: discrete columns moves a row on those.
-    all: tuple[Floats, Floats] | None = None
+    #: None unless the axes are principal components.
+    more: MoreAxes | None = None
 
     @classmethod
     def of(
@@ -89,7 +97,7 @@ class Axes:
             scaling,
             basis,
             None,
-            (wide, steps[steps.any(axis=1)]),
+            MoreAxes(wide, steps[steps.any(axis=1)]),
         )
 
     @property
@@ -99,7 +107,7 @@ class Axes:
 
     @property
     def is_wide(self) -> bool:
-        return self.all is not None and self.all[0].shape[1] > thresholds.LEADING_AXES
+        return self.more is not None and self.more.values.shape[1] > thresholds.LEADING_AXES
 
 
 def _principal_axes(values: Floats, units: Floats) -> Floats:

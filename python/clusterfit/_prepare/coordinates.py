@@ -1,4 +1,4 @@
-"""A sample of any kind of data as standardised columns. The kind is asked about only here."""
+"""A sample of any kind of data as standardised columns."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from .._types import Booleans, Floats, Integers
 
 
 def handful(n_rows: int) -> int:
-    """The fewest rows that can be a cluster: under 1% of them, within limits."""
+    """The fewest rows that can be a cluster: one in 150, but from 3 to 8, and 2 in a tiny table."""
     return min(max(math.ceil(n_rows / 150), 2 + (n_rows >= 20)), thresholds.HANDFUL)
 
 

@@ -41,14 +41,14 @@ class Density:
 
     def has_structure(self, labels: Integers) -> bool:
         sampled = self._sampled(labels)
-        return self._landscape.show_structure(sampled) and self._is_confirmed(sampled)
+        return self._landscape.keeps_clear_valley(sampled) and self._is_confirmed(sampled)
 
     def count_distinct(self, labels: Integers) -> int:
         """How many clusters remain once those with no valley between them are joined. Many wide
         ones all count if enough of them have one, as in the vote."""
         landscape, sampled = self._landscape, self._sampled(labels)
         (joined,) = landscape.join([sampled])
-        if not (landscape.is_structure(joined) and self._is_confirmed(sampled)):
+        if not (landscape.has_clear_valley(joined) and self._is_confirmed(sampled)):
             return 1
         if landscape.axes.is_wide and sampled.max() >= FEW:
             (measured,) = landscape.measure([sampled])

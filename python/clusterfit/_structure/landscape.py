@@ -59,7 +59,7 @@ class Landscape:
         self.tree = reachability_tree(plain, rows_in_ball)
         self._core = core.Landscape(
             leading.ravel("F"),
-            all=axes.all and (flat(axes.all[0]), flat(axes.all[1])),
+            all=axes.more and (flat(axes.more.values), flat(axes.more.steps)),
             neighbors=flat(self.neighbors),
             edges=flat(self.tree.ends),
             lengths=self.tree.lengths,
@@ -85,17 +85,17 @@ class Landscape:
     def count_islands(self) -> int:
         return int(self.parts(np.zeros(len(self.neighbors), np.intp)).max()) + 1
 
-    def is_structure(self, joined: Borders) -> bool:
+    def has_clear_valley(self, joined: Borders) -> bool:
         """The one verdict: whether some valley is deeper than chance makes any in one cloud."""
         least = thresholds.CLEAR_VALLEY + thresholds.DEPTH_PER_ROWS * math.log(len(joined.labels))
         return bool(joined.depths.max(initial=0) >= least and not self._has_independent_words)
 
-    def show_structure(self, labels: Integers) -> bool:
-        """The verdict on labels that are not yet joined. In wide rows joining takes long, so there
-        it only confirms a deep valley."""
-        if self.axes.is_wide and not self.is_structure(self.measure([labels])[0]):
+    def keeps_clear_valley(self, labels: Integers) -> bool:
+        """The verdict on labels once their weak borders are joined. In wide rows joining takes
+        long, so there it only confirms a deep valley."""
+        if self.axes.is_wide and not self.has_clear_valley(self.measure([labels])[0]):
             return False
-        return self.is_structure(self.join([labels])[0])
+        return self.has_clear_valley(self.join([labels])[0])
 
     def are_real(self, borders: Borders) -> bool:
         """Whether clusters can stay as they are, without joining."""

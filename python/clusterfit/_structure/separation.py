@@ -110,7 +110,7 @@ def separation(
     return SeparationResult(
         names[present[borders.pairs[order]]],
         borders.depths[order],
-        landscape.show_structure(numbers),
+        landscape.keeps_clear_valley(numbers),
     )
 
 

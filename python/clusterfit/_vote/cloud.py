@@ -23,11 +23,12 @@ class Cloud:
     def bic(self, axes: Axes) -> float:
         """On the scale of a mixture's. Principal components are taken to be Gaussian already."""
         one = [np.zeros(len(axes.rows), np.intp)]
+        ((gaussian, _),) = gaussian_fits(axes, one)
         if axes.columns is None:
-            return gaussian_fits(axes, one)[0][0]
+            return gaussian
         scores, log_slopes = zip(*map(self.normal_scores, axes.columns), strict=True)
         ((copula, _),) = gaussian_fits(replace(axes, values=np.array(scores).T[axes.rows]), one)
-        return max(gaussian_fits(axes, one)[0][0], copula + len(axes.rows) * float(sum(log_slopes)))
+        return max(gaussian, copula + len(axes.rows) * float(sum(log_slopes)))
 
     def _normal_scores(self, number: int) -> tuple[Floats, float]:
         """A column mapped so that its best unimodal density becomes a standard Gaussian, and the

@@ -62,7 +62,8 @@ class ColumnSearch:
         for _ in range(2):
             columns = self._separating(trial) if trial.has_structure else trial.subset
             following = self._trial(self._allowed(trial, columns))
-            if trial.has_structure > following.has_structure and trial.subset in self._subsets:
+            loses_structure = trial.has_structure and not following.has_structure
+            if loses_structure and trial.subset in self._subsets:
                 break
             trial = following
         return trial
@@ -137,7 +138,7 @@ class ColumnSearch:
             return True
         before = best.indices["assortativity"]
         after = Landscape(coordinates, sorted(columns), rows).links(labels).assortativity
-        # It may cut half as many links again, and lose half of what it kept beyond chance.
+        # The links across borders may grow by a half, as long as half of the assortativity stays.
         return before - after <= min(1 - before, before) / 2 + thresholds.STRAY_SHARE
 
     def _gains(self, trial: Trial) -> dict[int, float]:

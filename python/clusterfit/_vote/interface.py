@@ -64,8 +64,9 @@ def vote(
     """Find the columns and the number of clusters with which `X` clusters best.
 
     Gaussian mixtures, the neighbour graph and the density tree propose clusters. Neighbouring ones
-    with no valley in the density between them are joined. Each index then gives `points` to the
-    best of these candidates, and the highest total wins.
+    with no valley in the density between them are joined. The columns that separate any of
+    the clusters are kept. On those, each index gives `points` to the best candidates, and the
+    highest total wins.
 
     Parameters
     ----------
@@ -73,8 +74,8 @@ def vote(
         Rows by columns: a 2-D array-like, or a pandas, polars or pyarrow table.
     n_clusters
         The numbers of clusters to choose from. By default any from 2 up, or 2 to 10 under
-        "published". They may include 1, which wins if the data is one cloud; without it, the lowest
-        number does.
+        "published". If the data's own number is not among them, the nearest by ratio wins. They may
+        include 1, which wins if the data is one cloud; without it, the lowest number does.
     method
         "robust" is described above. "published" runs k-means or k-medoids on every subset for every
         number and tests no valleys, which favours small subsets, ratings and outliers.
@@ -105,7 +106,8 @@ def vote(
     points
         What each index gives its best candidate, its second best, and so on.
     sample_weight
-        How many rows each row counts as. One of weight 0 gets a label and has no say.
+        How many rows each row counts as. One of weight 0 gets a label and has no say. Weights shape
+        the density, but add no evidence of structure.
     random_state
         The seed of the clusterer, and of the sample of large data that is no dense table.
     progress

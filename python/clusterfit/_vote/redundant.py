@@ -88,4 +88,4 @@ def _parts_in_groups(column: Dataset, residuals: Floats, pair: Floats) -> bool:
         return False
     landscape, rows = survey(Dataset(column.kind, residuals[:, None]), None, 2)
     halves = (residuals[rows] > residuals[rows].mean()).astype(np.intp)
-    return landscape.show_structure(halves)
+    return landscape.keeps_clear_valley(halves)

@@ -21,6 +21,10 @@ TOO_FEW_DISTINCT = "too few distinct rows"
 #: The published method tries these counts, and the default's table has a row for each.
 USUAL_COUNTS = tuple(range(2, 11))
 POINTS = (30, 15, 10, 5)
+#: The columns of the table whose names a user's index must not take.
+_OTHER_COLUMNS = (
+    "features n_clusters family agreeing total left_out smallest_cluster loss gain valley"
+)
 
 
 @dataclass(frozen=True)
@@ -113,17 +117,7 @@ def read_indices(indices: Any) -> tuple[Index, ...] | None:
             continue
         stem = str(getattr(getattr(given, "func", given), "__name__", "index"))
         stem = stem.strip("<>").removesuffix("_points")
-        taken = {
-            *found,
-            *INDICES,
-            "features",
-            "n_clusters",
-            "family",
-            "agreeing",
-            "total",
-            "left_out",
-        }
-        taken |= {"smallest_cluster", "loss", "gain", "valley"}
+        taken = {*found, *INDICES, *_OTHER_COLUMNS.split()}
         names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 3)))
         name = next(name for name in names if name not in taken)
         found[name] = Index(name, given)

@@ -18,7 +18,7 @@ from .settings import TOO_FEW_DISTINCT, TOO_FEW_ROWS, USUAL_COUNTS, Settings
 from .subsets import Subset, Subsets
 from .trial import Trial
 
-OUTVOTED = "it lost to a candidate of another family"
+OUTVOTED = "it lost to another candidate before the final tally"
 NOT_PROPOSED = "it was made for its count, and is not what a family found"
 
 
@@ -62,9 +62,9 @@ def only_offered(entries: list[Entry], counts: tuple[int, ...] | None, natural: 
     eligible = {entry.n_clusters for entry in entries if not entry.left_out}
     if natural in eligible or not made:
         return entries
-    nearest = min(
-        sorted(made), key=lambda count: (count == 1 < natural, abs(math.log(count / natural)))
-    )
+    # One cluster is never the answer for data that has several, unless nothing else is on offer.
+    allowed = (made - {1} or made) if natural > 1 else made
+    nearest = min(sorted(allowed), key=lambda count: abs(math.log(count / natural)))
     reason = f"{nearest} is nearer to the data's {natural} clusters"
     reason = reason if natural > 1 else "the data is one cloud, so the fewest clusters win"
 

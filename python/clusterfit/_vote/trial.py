@@ -41,8 +41,9 @@ class Trial:
         offered = [proposal for proposal in self.proposals if not proposal.found.is_spare]
         joined, whole = self._test_wide(offered) if self._is_wide else (self._test(offered), [])
         self._tested = joined + whole
-        self.has_structure = any(landscape.is_structure(borders) for _, borders in joined) or any(
-            landscape.show_structure(borders.labels) for _, borders in whole
+        has_valley = any(landscape.has_clear_valley(borders) for _, borders in joined)
+        self.has_structure = has_valley or any(
+            landscape.keeps_clear_valley(borders.labels) for _, borders in whole
         )
 
     @cached_property
