@@ -100,6 +100,12 @@ def test_a_bent_or_flat_cloud_of_many_rows_has_no_structure(kind, seed):
     assert not cf.vote(cloud).structure_found
 
 
+def test_many_rows_of_independent_flags_have_no_structure():
+    """Flags of unequal frequency look correlated among the rows that have equally many."""
+    flags = np.random.default_rng(0).random((5000, 30)) < np.repeat([0.05, 0.5], 15)
+    assert not cf.choose_k(flags, metric="jaccard").structure_found
+
+
 def test_many_shallow_valleys_are_structure(outside_data):
     with np.load(outside_data / "tables/s4.npz") as arrays:
         assert cf.vote(arrays["X"], range(2, 20)).n_clusters == 15

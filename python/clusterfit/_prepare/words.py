@@ -21,13 +21,17 @@ def occur_independently(present: Booleans) -> bool:
     residuals = present[:, frequent].astype(np.float64)
     residuals -= by_length @ np.linalg.lstsq(by_length, residuals, rcond=None)[0]
     spreads = residuals.std(axis=0)
-    scores = residuals[:, spreads > 1e-9] / spreads[spreads > 1e-9]
+    residuals, spreads = residuals[:, spreads > 1e-9], spreads[spreads > 1e-9]
+    scores = residuals / spreads
     pairs = np.triu_indices(scores.shape[1], 1)
     if not len(pairs[0]):
         return False
     correlations = (scores.T @ scores)[pairs] / n_rows
+    # At a given length, one word leaves less room for another, in proportion to their spreads.
+    crowding = np.outer(spreads, spreads)[pairs]
+    correlations -= crowding * (crowding @ correlations) / (crowding @ crowding)
     # By chance, n r^2 has the mean 1. Its variance is 2, and more for rare words.
-    excess = np.sum(n_rows * (correlations - correlations.mean()) ** 2 - 1)
+    excess = np.sum(n_rows * correlations**2 - 1)
     kurtoses = np.mean((scores * scores) ** 2, axis=0)
     variance = np.sum(2 + np.outer(kurtoses, kurtoses)[pairs] / n_rows)
     return bool(excess < thresholds.CORRELATED * np.sqrt(variance))
