@@ -138,6 +138,10 @@ CLOUDS_WITH_OPTIONS: dict[str, Callable[[Random, int], tuple[Any, dict[str, Any]
     "ratings, gower": lambda random, n: (CLOUDS["ratings"](random, n, 3), {"metric": "gower"}),
     "texts, cosine": lambda random, n: (short_texts(random, n, 1)[0], {"metric": "cosine"}),
     "gaussian, cosine": lambda random, n: (random.normal(size=(n, 3)), {"metric": "cosine"}),
+    "wide gaussian, cosine": lambda random, n: (
+        random.normal(size=(n, 100)) / np.sqrt(np.arange(1, 101)),
+        {"metric": "cosine"},
+    ),
     "gaussian, precomputed": lambda random, n: (
         pdist(random.normal(size=(min(n, 3000), 3))),
         {"metric": "precomputed"},

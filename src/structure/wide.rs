@@ -94,6 +94,12 @@ impl AllAxes {
             *position += blur * ((row as f64 * GOLDEN_RATIO).fract() - 0.5);
         }
         let placed = Placed { positions, aside };
-        Ok(placed.depth_among(&placed.in_tube(groups, span)?))
+        let inside = placed.in_tube(groups, span)?;
+        // On so many axes all rows are about equally far from the line. The slightest bend, such as
+        // that of the sphere on which directions lie, then lifts just the middle rows out of the
+        // tube. So the valley must remain when the members outside the tube are put back.
+        let others = inside.iter().filter(|&&row| row >= places.len());
+        let with_members = memory::collect(places.iter().chain(others).copied())?;
+        Ok(placed.depth_among(&inside).min(placed.depth_among(&with_members)))
     }
 }

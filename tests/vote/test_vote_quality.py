@@ -106,6 +106,12 @@ def test_many_rows_of_independent_flags_have_no_structure():
     assert not cf.choose_k(flags, metric="jaccard").structure_found
 
 
+def test_random_directions_have_no_structure():
+    """They lie on a sphere, so the straight line between its halves runs through a hollow."""
+    values = np.random.default_rng([1, 1500]).normal(size=(1500, 200))
+    assert not cf.choose_k(values, metric="cosine").structure_found
+
+
 def test_many_shallow_valleys_are_structure(outside_data):
     with np.load(outside_data / "tables/s4.npz") as arrays:
         assert cf.vote(arrays["X"], range(2, 20)).n_clusters == 15
@@ -125,10 +131,11 @@ def test_columns_of_mostly_zeros_show_their_topics():
 @pytest.mark.parametrize("metric", ["cosine", "jaccard"])
 def test_whole_weights_are_copies_also_where_columns_do_not_show_distances(metric):
     random = np.random.default_rng(0)
-    (values, _), weights = sparse_topics(150, random), random.integers(4, size=150)
+    (values, _), weights = sparse_topics(200, random), random.integers(4, size=200)
     weighted = cf.choose_k(values, metric=metric, sample_weight=weights)
     copied = cf.choose_k(values.repeat(weights, axis=0), metric=metric)
     assert (weighted.n_clusters, copied.n_clusters) == (3, 3)
+    assert adjusted_rand_score(weighted.labels.repeat(weights), copied.labels) == 1
 
 
 @pytest.mark.parametrize("metric", ["manhattan", "gower", "precomputed"])
