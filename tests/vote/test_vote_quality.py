@@ -117,6 +117,15 @@ def test_many_shallow_valleys_are_structure(outside_data):
         assert cf.vote(arrays["X"], range(2, 20)).n_clusters == 15
 
 
+def test_faint_topics_do_not_lose_to_a_few_stray_texts():
+    random = np.random.default_rng(0)
+    texts, topics = vote_problems.short_texts(random, 900, 25)
+    values = texts.toarray()
+    values[:20, :4] += 30 * random.random((20, 4))
+    labels = cf.choose_k(values, metric="cosine").labels
+    assert adjusted_rand_score(topics[20:], labels[20:]) > 0.8
+
+
 def sparse_topics(n_rows, random):
     labels = np.arange(n_rows) % 3
     chances = 0.15 + 0.6 * (np.arange(30) // 10 == labels[:, None])
