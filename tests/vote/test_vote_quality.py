@@ -112,6 +112,13 @@ def test_random_directions_have_no_structure():
     assert not cf.choose_k(values, metric="cosine").structure_found
 
 
+def test_a_matrix_of_few_ratings_has_no_structure():
+    """Their steps must be spread although hardly any two rows are equal."""
+    for seed in range(20):
+        found = vote_clouds.vote_on_cloud("ratings, precomputed", np.random.default_rng(seed), 30)
+        assert not found.structure_found
+
+
 def test_many_shallow_valleys_are_structure(outside_data):
     with np.load(outside_data / "tables/s4.npz") as arrays:
         assert cf.vote(arrays["X"], range(2, 20)).n_clusters == 15

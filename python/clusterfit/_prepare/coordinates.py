@@ -62,7 +62,7 @@ class Coordinates:
         if metric.columns in ("unknown", "fixed") or metric.name == "sqcorrelation":
             values, far_rows = embed(data)
             values, far = _clipped(
-                values if sample.are_points else values + lattice_blur(values), find_limits(values)
+                values + lattice_blur(values) if sample.is_lattice else values, find_limits(values)
             )
             return cls._standardised(data, values, far | far_rows[:, None], sample)
 

@@ -47,7 +47,7 @@ def lattice_blur(coordinates: Floats) -> Floats:
     lengths = np.einsum("ij,ij->i", coordinates, coordinates)
     squares = lengths - 2 * probes @ coordinates.T + (probes**2).sum(axis=1, keepdims=True)
     is_same = squares <= 1e-10 * lengths.mean()
-    if is_same.sum(axis=1).mean() < 2 or is_same.all(axis=1).any():
+    if is_same.all(axis=1).any():
         return np.zeros_like(coordinates)
     step = np.sqrt(np.median(np.where(is_same, np.inf, squares).min(axis=1)))
     # In many directions the next row is far beyond any step, which is at most that of two levels.
