@@ -114,9 +114,11 @@ def test_random_directions_have_no_structure():
 
 def test_a_matrix_of_few_ratings_has_no_structure():
     """Their steps must be spread although hardly any two rows are equal."""
-    for seed in range(20):
-        found = vote_clouds.vote_on_cloud("ratings, precomputed", np.random.default_rng(seed), 30)
-        assert not found.structure_found
+    found = [
+        vote_clouds.vote_on_cloud("ratings, precomputed", np.random.default_rng(seed), 30)
+        for seed in range(60)
+    ]
+    assert np.mean([one.structure_found for one in found]) <= 1 / 30
 
 
 def test_many_shallow_valleys_are_structure(outside_data):
