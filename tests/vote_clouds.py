@@ -150,6 +150,14 @@ CLOUDS_WITH_OPTIONS: dict[str, Callable[[Random, int], tuple[Any, dict[str, Any]
         pdist(CLOUDS["ratings"](random, min(n, 3000), 3)),
         {"metric": "precomputed"},
     ),
+    "counts, precomputed manhattan": lambda random, n: (
+        pdist(random.poisson(random.uniform(0.3, 5, 6), (min(n, 3000), 6)), "cityblock"),
+        {"metric": "precomputed"},
+    ),
+    "flags, precomputed": lambda random, n: (
+        pdist(random.random((min(n, 3000), 24)) < random.uniform(0.1, 0.6, 24)),
+        {"metric": "precomputed"},
+    ),
 }
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import vote_clouds
 import vote_problems
+from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
@@ -119,6 +120,20 @@ def test_a_matrix_of_few_ratings_has_no_structure():
         for seed in range(60)
     ]
     assert np.mean([one.structure_found for one in found]) <= 1 / 30
+
+
+@pytest.mark.parametrize("kind", ["counts, precomputed manhattan", "flags, precomputed"])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_matrix_of_many_discrete_columns_has_no_structure(kind, seed):
+    """Few of their rows have a neighbour that is only one step away."""
+    assert not vote_clouds.vote_on_cloud(kind, np.random.default_rng(seed), 800).structure_found
+
+
+def test_groups_of_flags_show_in_their_matrix():
+    random, labels = np.random.default_rng(0), np.arange(300) % 6
+    chances = np.where(random.random((6, 50)) < 0.4, 0.85, 0.15)
+    distances = pdist(random.random((300, 50)) < chances[labels], "hamming")
+    assert adjusted_rand_score(labels, cf.choose_k(distances, metric="precomputed").labels) > 0.95
 
 
 def test_many_shallow_valleys_are_structure(outside_data):

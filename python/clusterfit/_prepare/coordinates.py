@@ -61,9 +61,8 @@ class Coordinates:
             return cls.of_columns(data, sample)
         if metric.columns in ("unknown", "fixed") or metric.name == "sqcorrelation":
             values, far_rows = embed(data)
-            values, far = _clipped(
-                values + lattice_blur(values) if sample.is_lattice else values, find_limits(values)
-            )
+            blur = 0 if sample.are_points else lattice_blur(data, values)
+            values, far = _clipped(values + blur, find_limits(values))
             return cls._standardised(data, values, far | far_rows[:, None], sample)
 
         values, lengths = _as_columns(data)

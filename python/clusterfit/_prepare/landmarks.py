@@ -10,6 +10,9 @@ from .._types import Booleans, Floats
 from .outliers import find_limits
 from .randomness import generator
 
+#: Distances that differ by less than this share are equal but for single precision's rounding.
+_ROUNDING = 1e-5
+
 
 def embed(data: Dataset) -> tuple[Floats, Booleans]:
     """Rows whose Euclidean distances are near those of `data`, and which rows are far from all."""
@@ -40,17 +43,22 @@ def embed(data: Dataset) -> tuple[Floats, Booleans]:
     return squares @ (axes[:, strongest] / np.sqrt(np.abs(variances[strongest]))) / -2, far
 
 
-def lattice_blur(coordinates: Floats) -> Floats:
-    """What spreads each set of equal rows over the step to the next. A matrix shows no columns, so
-    this stands in for the spreading of ties."""
-    probes = coordinates[:: -(-len(coordinates) // thresholds.ALL_AXES)]
-    lengths = np.einsum("ij,ij->i", coordinates, coordinates)
-    squares = lengths - 2 * probes @ coordinates.T + (probes**2).sum(axis=1, keepdims=True)
-    is_same = squares <= 1e-10 * lengths.mean()
-    if is_same.all(axis=1).any():
+def lattice_blur(data: Dataset, coordinates: Floats) -> Floats:
+    """What spreads the rows of counts, ratings or flags over their steps, or zeros for other rows.
+    A matrix shows no columns, so this stands in for the spreading of ties."""
+    probes = np.arange(0, data.n_rows, -(-data.n_rows // thresholds.ALL_AXES))
+    distances = data.distances(probes, None, in_unit=True)
+    distances = np.where(distances > 0, distances, np.inf)
+    nearest = np.sort(distances.min(axis=1))
+    # Without steps, a distance is the nearest for at most the two rows at its ends.
+    n_distinct = 1 + np.count_nonzero(nearest[1:] > (1 + _ROUNDING) * nearest[:-1])
+    if 2 * n_distinct >= len(probes) or np.isinf(nearest[-1]):
         return np.zeros_like(coordinates)
-    step = np.sqrt(np.median(np.where(is_same, np.inf, squares).min(axis=1)))
-    # In many directions the next row is far beyond any step, which is at most that of two levels.
+    # The closest pairs are one step apart. Unless the metric is Euclidean, these axes stretch some
+    # steps more than others, and the long ones leave the gaps.
+    starts, ends = np.nonzero(distances <= (1 + _ROUNDING) * nearest[len(nearest) // 20])
+    step = np.quantile(np.linalg.norm(coordinates[probes[starts]] - coordinates[ends], axis=1), 0.9)
+    # In many directions even those pairs are many steps apart. No step exceeds that of two levels.
     step = min(step, 2 * np.median(coordinates.std(axis=0)))
     # The lattice may lie at any angle to these axes. A Gaussian this wide fills it at every angle.
     blur: Floats = generator().normal(0, 0.4 * step, coordinates.shape)

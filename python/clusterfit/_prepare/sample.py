@@ -23,11 +23,10 @@ class Sample(NamedTuple):
     #: The numbers of the scored rows in the data, and their weights.
     scored: Integers
     weights: Floats | None
-    #: These four are as in `Draws`, with positions in `scored`.
+    #: These three are as in `Draws`, with positions in `scored`.
     rows: Integers
     unweighted: Integers | None
     are_points: bool
-    is_lattice: bool
     #: The columns that only number the rows.
     row_numbers: list[int]
 
@@ -48,12 +47,12 @@ class Sample(NamedTuple):
             else (np.arange(data.n_rows), weights)
         )
         part = dense_if_narrow(data.take(scored))
-        rows, unweighted, are_points, is_lattice = independent_rows(
+        rows, unweighted, are_points, _ = independent_rows(
             part, np.ones(len(scored)) if weights is None else weights, size
         )
         if part.is_table and len(rows) >= size:
             rows = np.append(rows, np.setdiff1d(far_groups(part.values, rows), rows))
-        return cls(scored, weights, rows, unweighted, are_points, is_lattice, _row_numbers(data))
+        return cls(scored, weights, rows, unweighted, are_points, _row_numbers(data))
 
     def without_weights(self) -> Sample | None:
         """None if the weights are so even that it would be much the same."""
