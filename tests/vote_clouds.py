@@ -68,6 +68,12 @@ def _half_in_float32(random: Random, n_rows: int, width: int) -> np.ndarray:
     return values
 
 
+def _answers(random: Random, n_rows: int, width: int) -> np.ndarray:
+    """Right and wrong answers to a test of one ability, by Rasch's model."""
+    odds = np.exp(1.3 * random.normal(size=(n_rows, 1)) - random.normal(size=15 * width))
+    return 1.0 * (random.random(odds.shape) < odds / (1 + odds))
+
+
 #: Each takes a generator, and the numbers of rows and of columns.
 CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "gaussian": lambda random, n, d: random.normal(size=(n, d)),
@@ -82,6 +88,7 @@ CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "zeros": _with_zeros,
     "counts": lambda random, n, d: random.poisson(3, (n, d)).astype(float),
     "ratings": lambda random, n, d: (3 + _correlated(random, n, d)).round().clip(1, 5),
+    "answers": _answers,
     "sizes": _sizes,
     "bursts": _bursts,
     "ring": lambda random, n, d: ring(random, n, 1, random.uniform(0.02, 0.2)),

@@ -3,8 +3,11 @@
 //! The density between two clusters is followed along two kinds of route, and the deeper valley
 //! counts. A straight tube has the most power, but it leaves a curved cluster and then shows a
 //! valley that is not there. So it is tried on the whole clusters and on ever smaller patches
-//! around the place where they touch, and counts only where the rows are not bent. The densest
-//! path of the spanning tree follows any curve, but sees only deep valleys.
+//! around the place where they touch, and counts only where the rows are not bent.
+//!
+//! The densest path of the spanning tree follows any curve, and counts only where they are bent.
+//! It goes by small balls, which also hold fewer rows where a cloud is merely wider, as the answers
+//! to a test are at middle scores. A tube spans that width.
 
 use std::cmp::Reverse;
 
@@ -146,7 +149,9 @@ impl Landscape {
 
     /// By how many standard errors the density between two clusters dips below that of both.
     pub(super) fn depth(&self, border: &Border, exec: &Exec) -> Result<f64> {
-        let mut deepest = self.depth_on_path(border, exec)?;
+        let on_path = self.depth_on_path(border, exec)?;
+        let path_counts = on_path < NEGLIGIBLE || self.is_bent(border.clusters, exec)?;
+        let mut deepest = if path_counts { on_path } else { 0.0 };
         let mut is_certain = |depth: f64, groups: [&[usize]; 2]| -> Result<bool> {
             if depth > deepest && (depth < NEGLIGIBLE || !self.is_bent(groups, exec)?) {
                 deepest = depth;
