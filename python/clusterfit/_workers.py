@@ -31,7 +31,8 @@ _ROWS_A_THREAD = 2**16
 def side_by_side(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
     """The outcomes, in order, of calls that are each too short for the core to share out."""
     n_threads = core.get_num_threads()
-    if n_threads > 1 and len(tasks) >= min(n_threads, _ENOUGH_TASKS):
+    is_worth_it = n_threads > 1 and len(tasks) >= min(n_threads, _ENOUGH_TASKS)
+    if is_worth_it and core.has_room_for_threads(n_threads):
         from concurrent.futures import ThreadPoolExecutor
 
         # A process at its limits, or one that is shutting down, can start no thread.
@@ -51,7 +52,7 @@ def meanwhile(function: Callable[[], Outcome], n_rows: int) -> Iterator[Callable
 
     It yields a function that waits for the outcome. With one thread or few rows, that calls it.
     """
-    if core.get_num_threads() == 1 or n_rows < _ROWS_A_THREAD:
+    if core.get_num_threads() == 1 or n_rows < _ROWS_A_THREAD or not core.has_room_for_threads(1):
         yield function
         return
     from concurrent.futures import ThreadPoolExecutor

@@ -79,8 +79,8 @@ mod _clusterfit {
     use super::registries::{geometry, indices, metrics};
     #[pymodule_export]
     use super::runtime::{
-        available_threads, cap_simd, get_num_threads, limit_own_threads, memory_limit,
-        set_num_threads, simd, watch,
+        available_threads, cap_simd, get_num_threads, has_room_for_threads, limit_own_threads,
+        memory_limit, set_num_threads, simd, watch,
     };
     #[pymodule_export]
     use super::sfc::{RunningSums, mean_distances, merged_totals, nearest_clusters, unfit_centers};

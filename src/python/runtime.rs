@@ -62,6 +62,11 @@ pub fn limit_own_threads(count: Option<usize>) {
 }
 
 #[pyfunction]
+pub fn has_room_for_threads(count: usize) -> bool {
+    crate::memory::has_room_for_threads(count)
+}
+
+#[pyfunction]
 pub fn get_num_threads() -> usize {
     THREADS.load(Relaxed).min(OWN_LIMIT.get())
 }

@@ -11,6 +11,11 @@ use crate::{Error, Real, Result};
 const HEADROOM: usize = 8 << 20;
 /// A thread makes sure of that after each so many bytes.
 const PROBE_INTERVAL: usize = 1 << 20;
+/// The usual stack of a thread.
+const STACK: usize = 8 << 20;
+/// The allocator may serve a smaller request from addresses that it has set aside, which a new
+/// thread cannot use. This is the most that glibc sets aside at once.
+const ARENA: usize = 64 << 20;
 pub(crate) const CACHE_LINE: usize = 64;
 
 thread_local! {
@@ -41,11 +46,21 @@ pub(crate) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
 pub(super) fn with_headroom<B>(items: Option<B>, bytes: usize) -> Result<B> {
     let items = items.ok_or(Error::OutOfMemory(bytes))?;
     if UNPROBED.replace((UNPROBED.get() + bytes) % PROBE_INTERVAL) + bytes >= PROBE_INTERVAL {
-        let mut spare = Vec::<u8>::new();
-        spare.try_reserve_exact(HEADROOM).map_err(|_| Error::OutOfMemory(bytes))?;
-        std::hint::black_box(&spare);
+        return is_free(HEADROOM).then_some(items).ok_or(Error::OutOfMemory(bytes));
     }
     Ok(items)
+}
+
+/// A thread that gets its stack, but nothing more, aborts the process as it starts.
+pub(crate) fn has_room_for_threads(count: usize) -> bool {
+    is_free(count.saturating_mul(STACK).saturating_add(ARENA))
+}
+
+fn is_free(bytes: usize) -> bool {
+    let mut spare = Vec::<u8>::new();
+    let is_granted = spare.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(&spare);
+    is_granted
 }
 
 /// Collects an iterator that knows an upper bound of its length.

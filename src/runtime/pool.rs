@@ -9,12 +9,17 @@ use std::sync::{Arc, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::memory;
+
 /// The pool, and the id of the process that started it.
 static SHARED: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
 /// The pool, until the handle is dropped. `None` if it is taken or threads cannot be started.
 pub(crate) fn borrow(threads: usize) -> Option<Arc<ThreadPool>> {
     let build = || {
+        if !memory::has_room_for_threads(threads) {
+            return None;
+        }
         let builder = ThreadPoolBuilder::new().num_threads(threads);
         builder.thread_name(|index| format!("clusterfit-{index}")).build().ok().map(Arc::new)
     };

@@ -230,6 +230,8 @@ def test_under_an_address_space_limit_calls_succeed_or_raise_memory_error():
             lambda: cf.sfc(big[:3000], xi=0.9, delta=1e-9),
             lambda: cf.pairwise_distances(big[:4000]),
         ]
+        # The threads start now, since under most of these limits they would not.
+        cf.silhouette_score(X, labels)
         outcomes = set()
         for megabytes in (4, 12, 30, 50, 75, 100, 140, 200, 600):
             for call in calls:
@@ -244,6 +246,27 @@ def test_under_an_address_space_limit_calls_succeed_or_raise_memory_error():
         print(sorted(outcomes))
     """
     assert run(script, OMP_NUM_THREADS="2") == "['MemoryError', 'result']"
+
+
+@linux
+def test_no_thread_starts_where_only_its_stack_fits():
+    script = """
+        import resource
+        cf.silhouette_score(X[:50], labels[:50])
+        codes = set()
+        for kilobytes in [*range(2000, 2100, 4), *range(4050, 4200, 4)]:
+            if not (child := os.fork()):
+                used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + kilobytes * 2**10, -1))
+                try:
+                    cf.silhouette_score(X, labels)
+                except MemoryError:
+                    pass
+                os._exit(0)
+            codes.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        print(codes)
+    """
+    assert run(script, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1") == "{0}"
 
 
 @linux
