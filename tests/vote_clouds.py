@@ -74,6 +74,15 @@ def _answers(random: Random, n_rows: int, width: int) -> np.ndarray:
     return 1.0 * (random.random(odds.shape) < odds / (1 + odds))
 
 
+def one_hot(random: Random, n_rows: int, n_levels: int) -> np.ndarray:
+    return random.multinomial(1, random.dirichlet(np.full(n_levels, 5)), n_rows)
+
+
+def _with_categories(random: Random, n_rows: int, width: int) -> np.ndarray:
+    categories = [one_hot(random, n_rows, random.integers(2, 10)) for _ in range(width)]
+    return np.hstack([random.normal(size=(n_rows, 2)), *categories])
+
+
 #: Each takes a generator, and the numbers of rows and of columns.
 CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "gaussian": lambda random, n, d: random.normal(size=(n, d)),
@@ -89,6 +98,7 @@ CLOUDS: dict[str, Callable[[Random, int, int], np.ndarray]] = {
     "counts": lambda random, n, d: random.poisson(3, (n, d)).astype(float),
     "ratings": lambda random, n, d: (3 + _correlated(random, n, d)).round().clip(1, 5),
     "answers": _answers,
+    "one-hot categories": _with_categories,
     "sizes": _sizes,
     "bursts": _bursts,
     "ring": lambda random, n, d: ring(random, n, 1, random.uniform(0.02, 0.2)),

@@ -136,6 +136,23 @@ def test_groups_of_flags_show_in_their_matrix():
     assert adjusted_rand_score(labels, cf.choose_k(distances, metric="precomputed").labels) > 0.95
 
 
+@pytest.mark.parametrize("levels", [[5], [8, 12, 4]])
+def test_one_hot_categories_do_not_hide_the_groups_beside_them(levels):
+    random, labels = np.random.default_rng(0), np.arange(900) % 3
+    groups = vote_problems.around([[0, 0], [7, 0], [0, 7]], labels, random)
+    found = cf.vote(np.hstack([groups, *(vote_clouds.one_hot(random, 900, n) for n in levels)]))
+    assert found.features == (0, 1)
+    assert adjusted_rand_score(labels, found.labels) > 0.95
+
+
+def test_one_hot_categories_that_agree_are_structure():
+    random, labels = np.random.default_rng(0), np.arange(900) % 3
+    answers = np.where(random.random((4, 900)) < 0.9, labels, random.integers(3, size=(4, 900)))
+    found = cf.choose_k(np.hstack(np.eye(3)[answers]))
+    assert found.structure_found
+    assert adjusted_rand_score(labels, found.labels) > 0.9
+
+
 def test_many_shallow_valleys_are_structure(outside_data):
     with np.load(outside_data / "tables/s4.npz") as arrays:
         assert cf.vote(arrays["X"], range(2, 20)).n_clusters == 15

@@ -15,7 +15,7 @@ from .landmarks import embed, lattice_blur
 from .outliers import find_limits
 from .randomness import generator
 from .sample import Sample, dense_if_narrow
-from .ties import number_by_frequency, spread_ties
+from .ties import number_by_frequency, spread_dummies, spread_ties
 
 #: Of sparse rows, the most frequent columns are made dense, up to so many values.
 _DENSE_VALUES = 2**23
@@ -38,7 +38,8 @@ def limits_of_quantities(data: Dataset) -> tuple[Floats, Floats]:
 class Coordinates:
     #: The rows of the sample, under the user's metric.
     data: Dataset
-    #: Those as columns with a variance of 1, with far cells clipped and gaps filled.
+    #: Those as columns with a variance of 1, with far cells clipped and gaps filled. One-hot
+    #: columns are spread after that, which makes them wider.
     values: Floats
     far: Booleans
     #: What took the clipped values there.
@@ -103,7 +104,8 @@ class Coordinates:
             categorical
         ):
             found.log_units[weights == 0] = -np.inf
-        return found
+        dummies = [] if sample.are_points else spread_dummies(found.values, random)
+        return replace(found, moves=lambda column: found.moves(column) * (column not in dummies))
 
     @classmethod
     def _standardised(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .. import _thresholds as thresholds
-from .._types import Floats, Integers
+from .._types import Booleans, Floats, Integers
 
 
 def spread_ties(column: Floats, random: np.random.Generator) -> Floats:
@@ -72,6 +74,41 @@ def number_by_frequency(column: Floats) -> Floats:
     """Categories have no order. In this one, from the commonest down, they form a single peak."""
     _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-counts, kind="stable"))[places].astype(np.float64)
+
+
+def spread_dummies(values: Floats, random: np.random.Generator) -> list[int]:
+    """Spreads the columns of each one-hot category in place, and returns their numbers.
+
+    Spread one by one, the levels would touch only at corners. So each row becomes a Gaussian point
+    whose largest coordinate is its level, and together the levels fill one cloud.
+    """
+    lows, highs = values.min(axis=0), values.max(axis=0)
+    is_set, dummies = values > lows, []
+    is_flag = (is_set == (values == highs)).all(axis=0)
+    for columns in _one_hot_runs(is_set, np.flatnonzero(is_flag).tolist()):
+        levels, count = is_set[:, columns], len(columns)
+        points = random.normal(size=levels.shape)
+        largest = points.max(axis=1)
+        points[np.arange(len(points)), points.argmax(axis=1)] = points[levels]
+        points[levels] = largest
+        # At this scale, the points of each level have that level's own row as their mean.
+        points = (1 + points * (count - 1) / largest.mean()) / count
+        values[:, columns] = lows[columns] + points * (highs - lows)[columns]
+        dummies += columns
+    return dummies
+
+
+def _one_hot_runs(is_set: Booleans, flags: list[int]) -> Iterator[list[int]]:
+    """The runs of consecutive `flags` among which each row has exactly one set."""
+    run: list[int] = []
+    counts = is_set.sum(axis=0)
+    for column in flags:
+        while is_set[np.ix_(is_set[:, column], run)].any():
+            del run[0]
+        run.append(column)
+        if counts[run].sum() == len(is_set):
+            yield run
+            run = []
 
 
 def usual_steps(values: Floats) -> Floats:
