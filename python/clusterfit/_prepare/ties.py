@@ -103,7 +103,7 @@ def _one_hot_runs(is_set: Booleans, flags: list[int]) -> Iterator[list[int]]:
     run: list[int] = []
     counts = is_set.sum(axis=0)
     for column in flags:
-        while is_set[np.ix_(is_set[:, column], run)].any():
+        while is_set[np.flatnonzero(is_set[:, column])[:, None], run].any():
             del run[0]
         run.append(column)
         if counts[run].sum() == len(is_set):
